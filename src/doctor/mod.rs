@@ -1,0 +1,1 @@
+//! One read-only pass over everything that can be wrong.

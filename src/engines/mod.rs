@@ -1,0 +1,1 @@
+//! Listing, probing and switching engines, and their outgoing proxy.

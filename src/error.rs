@@ -1,0 +1,106 @@
+//! Every failure: a stable code for programs, a message for people, and the way out.
+
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub hint: String,
+}
+
+/// Programs match on these names, so none is ever renamed. docs/errors.md lists them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    Usage,
+    Io,
+    DiskFull,
+    PermissionDenied,
+    NewerFormat,
+    InvalidConfig,
+    InvalidManifest,
+    InvalidSettings,
+    ProfileLocked,
+    PortInUse,
+    UnsupportedPlatform,
+    NoPython,
+    NoPip,
+    DownloadFailed,
+    DigestMismatch,
+    UnsafeArchive,
+    TooLarge,
+    NotPrepared,
+    StartFailed,
+    Held,
+    NoRollback,
+    ServiceFailed,
+    DshFailed,
+    InvalidQuery,
+    UnknownEngine,
+    EnginesFailed,
+    JsonDisabled,
+    Unauthorized,
+    RateLimited,
+    RedirectRefused,
+    NotJson,
+    InstanceError,
+    Unreachable,
+    Timeout,
+    Cancelled,
+    Unhealthy,
+}
+
+impl Error {
+    pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { code, message: message.into(), hint: hint.into() }
+    }
+
+    /// `action` completes "cannot …".
+    pub fn io(action: impl fmt::Display, cause: &io::Error) -> Self {
+        let (code, hint) = match cause.kind() {
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+                (Code::DiskFull, "free some space, or choose another disk with --home; then run the command again")
+            }
+            ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem => (
+                Code::PermissionDenied,
+                "check that path's permissions and mount options (read-only, noexec), or choose another folder with --home",
+            ),
+            _ => (Code::Io, "check that path, then run the command again"),
+        };
+        Self::new(code, format!("cannot {action}: {cause}"), hint)
+    }
+
+    pub fn newer_format(path: &Path, found: u64, known: u64) -> Self {
+        Self::new(
+            Code::NewerFormat,
+            format!("{} has format {found}, and this release reads up to {known}", path.display()),
+            "use the newer searxng-bootstrap that wrote it; the file was not touched",
+        )
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Names the operation and the path in an I/O error.
+pub trait IoContext<T> {
+    fn or_cannot(self, verb: &str, path: &Path) -> Result<T>;
+}
+
+impl<T> IoContext<T> for io::Result<T> {
+    fn or_cannot(self, verb: &str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::io(format_args!("{verb} {}", path.display()), &cause))
+    }
+}

@@ -1,0 +1,35 @@
+//! One line of the doctor's report.
+
+use serde::Serialize;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Finding {
+    /// The stable name of what was looked at, such as `port` or `dsh`.
+    pub check: &'static str,
+    pub level: Level,
+    pub message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Level {
+    Ok,
+    Warning,
+    Error,
+}
+
+impl Finding {
+    pub fn ok(check: &'static str, message: impl Into<String>) -> Self {
+        Self { check, level: Level::Ok, message: message.into(), fix: None }
+    }
+
+    pub fn warning(check: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { check, level: Level::Warning, message: message.into(), fix: Some(fix.into()) }
+    }
+
+    pub fn error(check: &'static str, message: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { level: Level::Error, ..Self::warning(check, message, fix) }
+    }
+}

@@ -1,0 +1,86 @@
+//! The HTTP client: the user's proxy and trust store, and no redirect or retry of its own.
+
+use std::sync::Arc;
+
+use ureq::config::ConfigBuilder;
+use ureq::tls::{PemItem, RootCerts, TlsConfig};
+use ureq::typestate::AgentScope;
+use url::{Host, Url};
+
+use crate::disk;
+use crate::environment::Environment;
+use crate::error::{Code, Error, Result};
+
+const USER_AGENT: &str = concat!("searxng-bootstrap/", env!("CARGO_PKG_VERSION"));
+
+/// The settings of an agent that is to reach `url`. Every status is an answer, not an error.
+pub fn settings_for(url: &Url, env: &Environment) -> Result<ConfigBuilder<AgentScope>> {
+    let proxy = proxy_for(url, env)?;
+    let needs_tls = url.scheme() == "https" || proxy.is_some();
+    let settings =
+        ureq::Agent::config_builder().user_agent(USER_AGENT).http_status_as_error(false).max_redirects(0).proxy(proxy);
+    Ok(if needs_tls { settings.tls_config(trust(env)?) } else { settings })
+}
+
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback() || address.is_unspecified(),
+        None => false,
+    }
+}
+
+/// The address without its credentials and query, for messages.
+pub fn shown(url: &Url) -> String {
+    let mut url = url.clone();
+    let _ = (url.set_username(""), url.set_password(None));
+    url.set_query(None);
+    url.into()
+}
+
+fn proxy_for(url: &Url, env: &Environment) -> Result<Option<ureq::Proxy>> {
+    let variable = |name: &str| env.get(name).or_else(|| env.get(&name.to_uppercase()));
+    let names = [format!("{}_proxy", url.scheme()), "all_proxy".to_owned()];
+    let Some((name, address)) = names.iter().find_map(|name| Some((name, variable(name)?))) else { return Ok(None) };
+    if is_loopback(url) || variable("no_proxy").is_some_and(|list| is_exempt(url, list)) {
+        return Ok(None);
+    }
+    ureq::Proxy::new(address).map(Some).map_err(|_| {
+        let message = format!("{} is not a proxy address", name.to_uppercase());
+        Error::new(Code::InvalidConfig, message, "write it as http://host:port or socks5h://host:port, or unset it")
+    })
+}
+
+fn is_exempt(url: &Url, no_proxy: &str) -> bool {
+    let host = url.host_str().unwrap_or_default();
+    no_proxy.split(',').map(|entry| entry.trim().to_ascii_lowercase()).any(|entry| {
+        let domain = entry.trim_start_matches(['*', '.']);
+        entry == "*" || (!domain.is_empty() && (host == domain || host.ends_with(&format!(".{domain}"))))
+    })
+}
+
+// The platform verifier reads SSL_CERT_FILE only on Linux.
+fn trust(env: &Environment) -> Result<TlsConfig> {
+    let roots = match env.path("SSL_CERT_FILE") {
+        None => RootCerts::PlatformVerifier,
+        Some(path) => {
+            let pem = disk::read(&path)?.unwrap_or_default();
+            let certificates: Vec<_> = ureq::tls::parse_pem(&pem)
+                .filter_map(|item| match item {
+                    Ok(PemItem::Certificate(certificate)) => Some(certificate),
+                    _ => None,
+                })
+                .collect();
+            if certificates.is_empty() {
+                let message = format!("SSL_CERT_FILE names {}, where there is no certificate", path.display());
+                return Err(Error::new(Code::InvalidConfig, message, "point it at a PEM file, or unset it"));
+            }
+            certificates.into()
+        }
+    };
+    // The alternative, aws-lc, needs a C toolchain that static and cross builds lack.
+    #[allow(deprecated)]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    Ok(TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(provider).build())
+}

@@ -1,0 +1,1 @@
+//! JSON-RPC on stdio, for the DSH plugin.

@@ -1,0 +1,1 @@
+//! Searching: the provider, joined to a server that heals itself.

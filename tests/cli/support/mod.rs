@@ -1,0 +1,80 @@
+//! What the tests share.
+
+pub mod fixtures;
+pub mod mock;
+pub mod sandbox;
+
+use std::collections::BTreeMap;
+use std::net::TcpListener;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use sha2::{Digest, Sha256};
+
+pub use mock::{Mock, Reply};
+pub use sandbox::{Run, Sandbox};
+
+/// Generous, because it bounds a failing test only.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+#[track_caller]
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + PATIENCE;
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(25));
+    }
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// A zombie counts as gone: in a container nothing may be there to reap it.
+pub fn is_alive(pid: u32) -> bool {
+    let listed = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap();
+    listed.stdout.trim_ascii().first().is_some_and(|state| *state != b'Z')
+}
+
+pub fn signal(name: &str, pid: u32) {
+    assert!(std::process::Command::new("kill").args(["-s", name, &pid.to_string()]).status().unwrap().success());
+}
+
+pub fn sha256(bytes: &[u8]) -> String {
+    hex::encode(Sha256::digest(bytes))
+}
+
+/// Every entry under `root`, with a file's digest or a link's target.
+pub fn snapshot(root: &Path) -> BTreeMap<PathBuf, String> {
+    let describe = |entry: &walkdir::DirEntry| match entry.file_type() {
+        kind if kind.is_file() => sha256(&std::fs::read(entry.path()).unwrap()),
+        kind if kind.is_symlink() => format!("{:?}", std::fs::read_link(entry.path()).unwrap()),
+        _ => "folder".to_owned(),
+    };
+    let entries = walkdir::WalkDir::new(root).min_depth(1).into_iter().flatten();
+    entries.map(|entry| (entry.path().strip_prefix(root).unwrap().to_owned(), describe(&entry))).collect()
+}
+
+/// The status and body of a GET that uses no proxy.
+pub fn get(url: &str, headers: &[(&str, &str)]) -> (u16, String) {
+    let settings = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).timeout_global(Some(PATIENCE));
+    let agent: ureq::Agent = settings.build().into();
+    let request = headers.iter().fold(agent.get(url), |request, (name, value)| request.header(*name, *value));
+    let mut response = request.call().unwrap();
+    (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
+}
+
+/// Settings whose only engines are these mocks, given by name and address.
+pub fn mock_settings(engines: &[(&str, &str)]) -> String {
+    let mut text = String::from(
+        "use_default_settings:\n  engines:\n    keep_only: []\noutgoing:\n  request_timeout: 30\nengines:\n",
+    );
+    for (index, (name, url)) in engines.iter().enumerate() {
+        text += &format!(
+            "  - {{name: {name}, engine: json_engine, shortcut: mk{index}, categories: [general], enable_http: true,\n     \
+             search_url: \"{url}/?q={{query}}\", results_query: results,\n     \
+             url_query: url, title_query: title, content_query: content}}\n"
+        );
+    }
+    text
+}
