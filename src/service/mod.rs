@@ -1,10 +1,14 @@
 //! The per-user service that keeps the supervisor running.
 #![allow(unused_variables)]
 
+mod named;
+mod tool;
+
 use std::path::PathBuf;
 
 use serde::Serialize;
 
+pub use self::named::{Named, restart_named};
 use crate::config::ServiceChoice;
 use crate::context::Context;
 use crate::error::Result;

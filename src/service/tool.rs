@@ -1,0 +1,80 @@
+//! Runs a service manager's command-line tool.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use crate::context::Context;
+use crate::error::{Code, Error, Result};
+use crate::os;
+
+/// Longer than any manager waits for a unit of ours to stop.
+const PATIENCE: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy)]
+pub struct Tool<'a> {
+    pub context: &'a Context,
+    pub program: &'static str,
+    /// Set when this process's environment lacks it.
+    pub fallback_variable: Option<(&'static str, &'a str)>,
+    /// The way out, when the tool fails.
+    pub hint: &'static str,
+}
+
+pub struct Answer {
+    pub status: Option<i32>,
+    pub stdout: String,
+    /// What to report, if this status counts as a failure.
+    pub error: Error,
+}
+
+impl<'a> Tool<'a> {
+    pub fn new(context: &'a Context, program: &'static str, hint: &'static str) -> Self {
+        Self { context, program, fallback_variable: None, hint }
+    }
+
+    /// The output of a run that has to succeed.
+    pub fn run(&self, args: &[&str]) -> Result<String> {
+        self.ask(args)?.require()
+    }
+
+    /// Fails only when the tool is missing or does not finish.
+    pub fn ask(&self, args: &[&str]) -> Result<Answer> {
+        let failure = |why: &str| {
+            Error::new(Code::ServiceFailed, format!("`{} {}` {why}", self.program, args.join(" ")), self.hint)
+        };
+        let mut command = Command::new(self.locate());
+        command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command.envs(self.fallback_variable.filter(|(name, _)| self.context.env.raw(name).is_none()));
+        let child = os::spawn_tied(&mut command).map_err(|cause| failure(&format!("cannot be run: {cause}")))?;
+        let (sender, receiver) = mpsc::channel();
+        std::thread::spawn(move || sender.send(child.wait_with_output()));
+        let Ok(Ok(output)) = receiver.recv_timeout(PATIENCE) else {
+            return Err(failure(&format!("did not finish within {} s", PATIENCE.as_secs())));
+        };
+        let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
+        let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
+        Ok(Answer {
+            status: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            error: failure(format!("failed ({}): {said}", output.status).trim_end_matches([':', ' '])),
+        })
+    }
+
+    // Windows would look in its own folders before PATH.
+    fn locate(&self) -> PathBuf {
+        let found = which::which_in_global(self.program, self.context.env.raw("PATH"));
+        found.ok().and_then(|mut paths| paths.next()).unwrap_or_else(|| self.program.into())
+    }
+}
+
+impl Answer {
+    pub fn succeeded(&self) -> bool {
+        self.status == Some(0)
+    }
+
+    pub fn require(self) -> Result<String> {
+        if self.succeeded() { Ok(self.stdout) } else { Err(self.error) }
+    }
+}
