@@ -50,3 +50,13 @@ pub fn apply(context: &Context, step: &Step) -> Result<()> {
 pub fn findings(context: &Context, config: &Config) -> Vec<Finding> {
     Vec::new()
 }
+
+/// The parameters of `rpc`'s `dsh` method.
+#[derive(Debug, serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RouteRequest {}
+
+/// Says which layer of a DSH profile decides the route, after restoring the plugin's if asked to.
+pub fn route(context: &Context, request: RouteRequest) -> Result<serde_json::Value> {
+    Ok(serde_json::Value::Null)
+}
