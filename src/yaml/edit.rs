@@ -1,0 +1,162 @@
+//! The smallest change of text that gives a document the value that was meant.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::parse::{Entry, Form, Node};
+use super::{Document, Part, render};
+
+pub fn set(document: &Document, path: &[Part], meant: &Value) -> String {
+    let place = Place::find(document, path);
+    let (reached, missing) = path.split_at(place.entries.len());
+    let value = within(meant, reached);
+    match missing.first() {
+        None if place.node.value == *value => document.text.clone(),
+        Some(part) if !place.node.entries.is_empty() || (place.node.form == Form::Flow && value.is_object()) => {
+            let key = if let Part::Key(key) = *part { Some(key) } else { None };
+            place.insert(key, within(value, &[*part]))
+        }
+        _ => place.replace(value),
+    }
+}
+
+pub fn remove(document: &Document, path: &[Part], meant: &Value) -> String {
+    let parent = Place::find(document, &path[..path.len() - 1]);
+    let (entries, _) = document.tree.follow(path);
+    let siblings = &parent.node.entries;
+    let found = entries.get(path.len() - 1).and_then(|entry| siblings.iter().position(|one| one.start == entry.start));
+    let keeps_a_form = siblings.len() > 1 || parent.node.form == Form::Flow || matches!(path, [Part::Key(_)]);
+    match found {
+        Some(index) if keeps_a_form => parent.delete(index),
+        // The last entry goes, or one that an alias brought.
+        _ => parent.replace(within(meant, &path[..parent.entries.len()])),
+    }
+}
+
+fn within<'a>(value: &'a Value, path: &[Part]) -> &'a Value {
+    path.iter().fold(value, |value, part| match *part {
+        Part::Key(key) => &value[key],
+        Part::Index(index) => &value[index],
+    })
+}
+
+/// A node, with the entries that lead to it.
+struct Place<'a> {
+    document: &'a Document,
+    text: &'a str,
+    entries: Vec<&'a Entry>,
+    node: &'a Node,
+}
+
+impl<'a> Place<'a> {
+    fn find(document: &'a Document, path: &[Part]) -> Self {
+        let (entries, node) = document.tree.follow(path);
+        Self { document, text: &document.text, entries, node }
+    }
+
+    fn replace(&self, value: &Value) -> String {
+        let Node { form, span, tagged, entries, .. } = self.node;
+        let in_flow = self.document.tree.root.form == Form::Flow && !self.entries.is_empty()
+            || self.entries.iter().rev().skip(1).any(|entry| entry.node.form == Form::Flow);
+        let inline = in_flow || !render::has_lines(value) || (*form == Form::Flow && !entries.is_empty());
+        let lines = if inline { vec![render::inline(value)] } else { render::block(value) };
+        let Some(entry) = self.entries.last() else {
+            return match form {
+                Form::Blank => self.add_lines(self.text.len(), 0, &lines),
+                _ => self.splice(span.clone(), &self.join(self.column(span.start), &lines)),
+            };
+        };
+        let indent = self.column(entry.start) + 2;
+        let whole = entry.opened..span.end;
+        match (inline, form, &entry.key) {
+            (true, Form::Leaf | Form::Flow, _) if !tagged => self.splice(span.clone(), &lines[0]),
+            (true, ..) | (false, _, None) => self.splice(whole, &format!(" {}", self.join(indent, &lines))),
+            (false, Form::Blank, _) if !tagged => self.add_lines(self.line_end(span.end), indent, &lines),
+            (false, ..) => self.splice(whole, &self.join(indent, &[&[String::new()], &lines[..]].concat())),
+        }
+    }
+
+    fn insert(&self, key: Option<&str>, value: &Value) -> String {
+        let Node { form, span, entries, .. } = self.node;
+        if *form == Form::Flow {
+            let (at, comma) = entries.last().map_or((span.start + 1, ""), |last| (last.node.span.end, ", "));
+            return self.splice(at..at, &format!("{comma}{}", render::inline_entry(key, value)));
+        }
+        let indent = self.column(span.start);
+        // Comments that close the file, or that are indented under the last entry, belong to what is above.
+        let belongs_above = |line: &&str| match line.trim_ascii_start() {
+            "" => self.entries.is_empty(),
+            rest => rest.starts_with('#') && (self.entries.is_empty() || line.len() - rest.len() > indent),
+        };
+        let end = self.line_end(span.end);
+        let skipped: usize = self.text[end..].split_inclusive('\n').take_while(belongs_above).map(str::len).sum();
+        self.add_lines(end + skipped, indent, &render::block_entry(key, value))
+    }
+
+    fn delete(&self, index: usize) -> String {
+        let Node { form, span, entries, .. } = self.node;
+        let (start, end) = (entries[index].start, entries[index].node.span.end);
+        let line = self.line_start(start);
+        if *form == Form::Block && self.text[line..start].trim_ascii().is_empty() {
+            return self.delete_lines(line..self.line_end(end), start - line);
+        }
+        let range = match (entries.get(index + 1), index.checked_sub(1)) {
+            (Some(next), _) => start..next.start,
+            (None, Some(previous)) => entries[previous].node.span.end..end,
+            (None, None) if self.text[end..span.end].trim_ascii_start().starts_with(',') => start..span.end - 1,
+            (None, None) => start..end,
+        };
+        self.splice(range, "")
+    }
+
+    fn delete_lines(&self, lines: Range<usize>, indent: usize) -> String {
+        let mut text = [&self.text[..lines.start], &self.comments(&lines, indent)].concat();
+        if !self.text[..lines.end].ends_with('\n') && text.ends_with(self.newline()) {
+            text.truncate(text.len() - self.newline().len());
+        }
+        text + &self.text[lines.end..]
+    }
+
+    /// `at` is the start of a line or the end of the text. A text with no final line break gets none.
+    fn add_lines(&self, at: usize, indent: usize, lines: &[String]) -> String {
+        let (newline, lines) = (self.newline(), " ".repeat(indent) + &self.join(indent, lines));
+        let added = if self.line_start(at) == at { lines + newline } else { newline.to_owned() + &lines };
+        self.splice(at..at, &added)
+    }
+
+    /// Comments inside `range` move above its first line.
+    fn splice(&self, range: Range<usize>, new: &str) -> String {
+        let line = self.line_start(range.start);
+        let head = &self.text[line..range.start];
+        let comments = self.comments(&range, head.len() - head.trim_ascii_start().len());
+        [&self.text[..line], &comments, head, new, &self.text[range.end..]].concat()
+    }
+
+    fn comments(&self, range: &Range<usize>, indent: usize) -> String {
+        let inside = self.document.tree.comments.iter().filter(|comment| range.contains(&comment.start));
+        inside.map(|comment| format!("{:indent$}{}{}", "", &self.text[comment.clone()], self.newline())).collect()
+    }
+
+    fn join(&self, indent: usize, lines: &[String]) -> String {
+        lines.join(&format!("{}{:indent$}", self.newline(), ""))
+    }
+
+    fn newline(&self) -> &'static str {
+        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+    }
+
+    fn line_start(&self, at: usize) -> usize {
+        let first = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
+        self.text[..at].rfind('\n').map_or(first.min(at), |end| end + 1)
+    }
+
+    /// Just past the line's break.
+    fn line_end(&self, at: usize) -> usize {
+        self.text[at..].find('\n').map_or(self.text.len(), |end| at + end + 1)
+    }
+
+    fn column(&self, at: usize) -> usize {
+        at - self.line_start(at)
+    }
+}

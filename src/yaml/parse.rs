@@ -1,0 +1,333 @@
+//! Turns the parser's events into a tree that knows where each of its parts is written.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
+use serde_json::{Map, Value, json};
+
+use super::{Fault, Part, line_at};
+
+const MAX_DEPTH: usize = 64;
+/// Counted with aliases expanded. SearXNG's whole default settings have about 7,000.
+const MAX_VALUES: usize = 200_000;
+const MAX_EXPANDED_BYTES: usize = 32 << 20;
+const SYNTAX_HINT: &str = "correct the YAML there: indent with spaces, and quote a value that holds ': ' or ' #'";
+
+#[derive(Clone)]
+pub struct Tree {
+    pub root: Node,
+    pub comments: Vec<Range<usize>>,
+    pub repeated: Vec<(String, usize)>,
+}
+
+#[derive(Clone)]
+pub struct Node {
+    pub value: Value,
+    pub form: Form,
+    /// Without its anchor and tag.
+    pub span: Range<usize>,
+    pub tagged: bool,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Nothing is written, as after `key:`.
+    Blank,
+    /// A scalar or an alias.
+    Leaf,
+    Flow,
+    Block,
+}
+
+/// A key with its value, or a list's item.
+#[derive(Clone)]
+pub struct Entry {
+    pub key: Option<String>,
+    pub start: usize,
+    /// Just past the colon or dash.
+    pub opened: usize,
+    pub node: Node,
+}
+
+impl Tree {
+    /// The entries along `path` as far as they are written out, and the node where that ends.
+    pub fn follow(&self, path: &[Part]) -> (Vec<&Entry>, &Node) {
+        let (mut entries, mut node) = (Vec::new(), &self.root);
+        for part in path {
+            let found = match *part {
+                Part::Key(key) => node.entries.iter().rfind(|entry| entry.key.as_deref() == Some(key)),
+                Part::Index(index) => node.entries.get(index).filter(|entry| entry.key.is_none()),
+            };
+            let Some(entry) = found else { break };
+            entries.push(entry);
+            node = &entry.node;
+        }
+        (entries, node)
+    }
+}
+
+pub fn tree(text: &str) -> Result<Tree, Fault> {
+    let body = text.trim_start_matches('\u{feff}');
+    let cursor = text.len() - body.len();
+    // The parser would take it for the end of the text.
+    if let Some(at) = text.find('\0') {
+        let message = "the text is not UTF-8, or holds a zero byte".into();
+        return Err(Fault { line: line_at(text.as_bytes(), at), message, hint: "save the file as UTF-8" });
+    }
+    let mut reader = Reader {
+        text,
+        events: Parser::new_from_str(body),
+        offsets: body.char_indices().map(|(at, _)| cursor + at).collect(),
+        cursor,
+        anchors: HashMap::new(),
+        size: Size::default(),
+        comments: Vec::new(),
+        repeated: Vec::new(),
+    };
+    let mut root = None;
+    loop {
+        match reader.event()? {
+            (Event::StreamEnd, _) => break,
+            (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
+            event if root.is_none() => root = Some(reader.node(event, 0)?),
+            (Event::Scalar(value, ScalarStyle::Plain, ..), _) if matches!(&*value, "" | "~") => {}
+            _ => return Err(reader.fault("a second document begins", "remove the `---` line between the two parts")),
+        }
+    }
+    reader.next_token();
+    Ok(Tree { root: root.unwrap_or_else(|| blank(cursor)), comments: reader.comments, repeated: reader.repeated })
+}
+
+#[derive(Clone, Copy, Default)]
+struct Size {
+    values: usize,
+    bytes: usize,
+}
+
+/// The parser says what comes next, and `cursor` follows it through the text, because the
+/// parser's own positions leave out dashes, colons and comments.
+struct Reader<'a> {
+    text: &'a str,
+    events: Parser<'a, StrInput<'a>>,
+    /// The parser counts characters; this gives each one's byte.
+    offsets: Vec<usize>,
+    cursor: usize,
+    anchors: HashMap<usize, (Value, Size)>,
+    size: Size,
+    comments: Vec<Range<usize>>,
+    repeated: Vec<(String, usize)>,
+}
+
+impl<'a> Reader<'a> {
+    fn event(&mut self) -> Result<(Event<'a>, Span), Fault> {
+        let Some(next) = self.events.next_event() else { return Ok((Event::StreamEnd, Span::default())) };
+        next.map_err(|cause| Fault { line: cause.marker().line(), message: cause.info().into(), hint: SYNTAX_HINT })
+    }
+
+    fn node(&mut self, (event, span): (Event, Span), depth: usize) -> Result<Node, Fault> {
+        let before = self.size;
+        if depth > MAX_DEPTH {
+            return Err(self.fault("values are nested more than 64 deep", "check that this is the file you meant"));
+        }
+        let (mut node, anchor, tag) = match event {
+            Event::Alias(anchor) => (self.alias(anchor)?, 0, None),
+            Event::Scalar(text, style, anchor, tag) => {
+                let typed = tag.as_ref().is_none_or(|tag| is_standard(tag) && tag.suffix != "str");
+                self.skip_properties(usize::from(anchor > 0) + usize::from(tag.is_some()));
+                self.grow(Size { values: 1, bytes: text.len() })?;
+                (self.scalar(&text, style, typed, span), anchor, tag)
+            }
+            Event::SequenceStart(anchor, ref tag) | Event::MappingStart(anchor, ref tag) => {
+                self.skip_properties(usize::from(anchor > 0) + usize::from(tag.is_some()));
+                self.grow(Size { values: 1, bytes: 0 })?;
+                (self.collection(matches!(event, Event::MappingStart(..)), depth)?, anchor, tag.clone())
+            }
+            _ => return Err(self.fault("a value is missing", SYNTAX_HINT)),
+        };
+        node.tagged = tag.is_some();
+        if let Some(tag) = tag.filter(|tag| !is_standard(tag)) {
+            let handle = if tag.is_yaml_core_schema() { "!!" } else { "!" };
+            node.value = json!({format!("{handle}{}", tag.suffix): node.value});
+        }
+        if anchor > 0 {
+            let size = Size { values: self.size.values - before.values, bytes: self.size.bytes - before.bytes };
+            self.grow(size)?;
+            self.anchors.insert(anchor, (node.value.clone(), size));
+        }
+        Ok(node)
+    }
+
+    fn alias(&mut self, anchor: usize) -> Result<Node, Fault> {
+        let start = self.next_token();
+        let Some(&(_, size)) = self.anchors.get(&anchor) else {
+            return Err(self.fault("an alias refers to the value that holds it", SYNTAX_HINT));
+        };
+        self.grow(size)?;
+        self.cursor = self.word_end(start);
+        Ok(Node { value: self.anchors[&anchor].0.clone(), form: Form::Leaf, span: start..self.cursor, ..blank(0) })
+    }
+
+    fn scalar(&mut self, text: &str, style: ScalarStyle, typed: bool, span: Span) -> Node {
+        let start = self.next_token();
+        let rest = &self.text[start..];
+        let reported = self.offsets.get(span.end.index()).map_or(self.text.len(), |end| start.max(*end));
+        let length = match style {
+            ScalarStyle::Plain if text.is_empty() || (text == "~" && !rest.starts_with('~')) => {
+                return blank(self.cursor);
+            }
+            ScalarStyle::Plain if rest.starts_with(text) => text.len(),
+            ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted => quoted_length(rest),
+            _ => self.text[start..reported].trim_ascii_end().len(),
+        };
+        if matches!(style, ScalarStyle::Literal | ScalarStyle::Folded) {
+            let header = rest.lines().next().unwrap_or_default();
+            self.comments.extend(header.find('#').map(|at| start + at..start + header.len()));
+        }
+        self.cursor = start + length;
+        let value = if typed && style == ScalarStyle::Plain { resolve(text) } else { text.into() };
+        Node { value, form: Form::Leaf, span: start..self.cursor, ..blank(0) }
+    }
+
+    fn collection(&mut self, is_mapping: bool, depth: usize) -> Result<Node, Fault> {
+        let start = self.next_token();
+        let flow = self.take(if is_mapping { "{" } else { "[" });
+        let mut entries = Vec::new();
+        loop {
+            let mut event = self.event()?;
+            if flow {
+                self.take(",");
+            }
+            if matches!(event.0, Event::SequenceEnd | Event::MappingEnd) {
+                break;
+            }
+            let (start, mut key) = (self.next_token(), None);
+            if is_mapping {
+                self.take("? ");
+                let name = self.node(event, depth + 1)?.value;
+                key = Some(name.as_str().map_or_else(|| name.to_string(), str::to_owned));
+                self.take(":");
+                event = self.event()?;
+            } else if !flow {
+                self.take("-");
+            }
+            entries.push(Entry { key, start, opened: self.cursor, node: self.node(event, depth + 1)? });
+        }
+        if flow {
+            self.take(if is_mapping { "}" } else { "]" });
+        }
+        let value = if is_mapping {
+            self.mapping(&entries)
+        } else {
+            entries.iter().map(|item| item.node.value.clone()).collect()
+        };
+        let form = if flow { Form::Flow } else { Form::Block };
+        Ok(Node { value, form, span: start..self.cursor.max(start), tagged: false, entries })
+    }
+
+    fn mapping(&mut self, entries: &[Entry]) -> Value {
+        let (mut own, mut merged) = (Map::new(), Vec::new());
+        for Entry { key, start, node, .. } in entries {
+            match (key.clone().unwrap_or_default(), &node.value) {
+                (key, Value::Array(sources)) if key == "<<" => merged.extend(sources),
+                (key, source) if key == "<<" => merged.push(source),
+                (key, value) => self.repeated.extend(own.insert(key.clone(), value.clone()).map(|_| (key, *start))),
+            }
+        }
+        for (key, value) in merged.into_iter().filter_map(Value::as_object).flatten() {
+            own.entry(key).or_insert_with(|| value.clone());
+        }
+        own.into()
+    }
+
+    /// Where the next token begins. The comments on the way are noted.
+    fn next_token(&mut self) -> usize {
+        let mut at = self.cursor;
+        loop {
+            let rest = self.text[at..].trim_ascii_start();
+            at = self.text.len() - rest.len();
+            let line_start = at == 0 || self.text[..at].ends_with(['\n', '\u{feff}']);
+            if rest.starts_with('#') || (line_start && rest.starts_with('%')) {
+                let end = at + rest.find(['\r', '\n']).unwrap_or(rest.len());
+                if self.comments.last().is_none_or(|last| last.start < at) {
+                    self.comments.push(at..end);
+                }
+                at = end;
+            } else if line_start && rest.split_ascii_whitespace().next() == Some("---") {
+                at += 3;
+            } else {
+                return at;
+            }
+        }
+    }
+
+    fn take(&mut self, sign: &str) -> bool {
+        let at = self.next_token();
+        let found = self.text[at..].starts_with(sign);
+        if found {
+            self.cursor = at + sign.len();
+        }
+        found
+    }
+
+    fn skip_properties(&mut self, count: usize) {
+        for _ in 0..count {
+            let start = self.next_token();
+            self.cursor = self.word_end(start);
+        }
+    }
+
+    fn word_end(&self, start: usize) -> usize {
+        let rest = &self.text[start..];
+        start + rest.find([' ', '\t', '\r', '\n', ',', '[', ']', '{', '}']).unwrap_or(rest.len())
+    }
+
+    fn grow(&mut self, more: Size) -> Result<(), Fault> {
+        self.size = Size { values: self.size.values + more.values, bytes: self.size.bytes + more.bytes };
+        if self.size.values > MAX_VALUES || self.size.bytes > MAX_EXPANDED_BYTES {
+            let message = "the file expands to more than 200,000 values or 32 MiB";
+            return Err(self.fault(message, "check that this is the file you meant"));
+        }
+        Ok(())
+    }
+
+    fn fault(&mut self, message: &str, hint: &'static str) -> Fault {
+        Fault { line: line_at(self.text.as_bytes(), self.next_token()), message: message.into(), hint }
+    }
+}
+
+fn blank(at: usize) -> Node {
+    Node { value: Value::Null, form: Form::Blank, span: at..at, tagged: false, entries: Vec::new() }
+}
+
+fn is_standard(tag: &Tag) -> bool {
+    tag.is_yaml_core_schema() && matches!(&*tag.suffix, "str" | "int" | "float" | "bool" | "null" | "seq" | "map")
+}
+
+fn quoted_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let mut at = 1;
+    while let Some(&byte) = bytes.get(at) {
+        match (bytes[0], byte) {
+            (b'"', b'\\') => at += 2,
+            (b'\'', b'\'') if bytes.get(at + 1) == Some(&b'\'') => at += 2,
+            (quote, byte) if quote == byte => return at + 1,
+            _ => at += 1,
+        }
+    }
+    text.len()
+}
+
+/// YAML 1.2's reading, in which `no` and `on` are text.
+fn resolve(text: &str) -> Value {
+    match text {
+        "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" => true.into(),
+        "false" | "False" | "FALSE" => false.into(),
+        _ => {
+            let real = || text.parse::<f64>().ok().filter(|real| real.is_finite()).map(Value::from);
+            text.parse::<i64>().ok().map(Value::from).or_else(real).unwrap_or_else(|| text.into())
+        }
+    }
+}
