@@ -1,0 +1,215 @@
+//! Downloads one address into one file: resumes, retries within a budget, gives up on a stall.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use ureq::http::Response;
+use url::Url;
+
+use super::Failure;
+use crate::environment::Environment;
+use crate::error::{Code, Error, IoContext, Result};
+use crate::http;
+
+const ATTEMPTS: u32 = 4;
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(10);
+const MAX_REDIRECTS: usize = 5;
+/// Bytes a second. Anything slower over a whole `Patience::stall` is a stall.
+const FLOOR: u64 = 1024;
+
+#[derive(Clone, Copy)]
+pub struct Patience {
+    connect: Duration,
+    stall: Duration,
+    floor: u64,
+    retry_silence: bool,
+}
+
+impl Patience {
+    /// For the only source there is.
+    pub fn full(env: &Environment) -> Self {
+        let seconds = env.get("SEARXNG_BOOTSTRAP_STALL_SECONDS").and_then(|text| text.parse().ok());
+        let stall = Duration::from_secs(seconds.unwrap_or(30).clamp(1, 3600));
+        Self { connect: stall.min(Duration::from_secs(15)), stall, floor: FLOOR, retry_silence: true }
+    }
+
+    /// For a source that has another behind it.
+    pub const BRIEF: Self = Self {
+        connect: Duration::from_secs(5),
+        stall: Duration::from_secs(5),
+        floor: 50 * FLOOR,
+        retry_silence: false,
+    };
+}
+
+pub struct Download<'a> {
+    pub url: &'a Url,
+    pub name: &'a str,
+    /// Bytes already in this file are kept, if the server can go on from there.
+    pub path: &'a Path,
+    pub exact_size: Option<u64>,
+    pub max_size: u64,
+    pub patience: Patience,
+    pub env: &'a Environment,
+    pub on_progress: &'a dyn Fn(u64),
+}
+
+enum Setback {
+    /// The server answered, and may do better.
+    Passing {
+        cause: String,
+        wait: Option<Duration>,
+    },
+    /// No connection, no answer, or a trickle.
+    Silence(String),
+    Final(Failure),
+}
+
+impl From<Error> for Setback {
+    fn from(error: Error) -> Self {
+        Self::Final(error.into())
+    }
+}
+
+impl Download<'_> {
+    pub fn run(&self) -> Result<(), Failure> {
+        let (mut failures, mut furthest) = (0, self.bytes_kept());
+        loop {
+            let (cause, wait) = match self.attempt() {
+                Ok(()) => return Ok(()),
+                Err(Setback::Final(failure)) => return Err(failure),
+                Err(Setback::Silence(cause)) if !self.patience.retry_silence => return Err(self.failed(&cause).into()),
+                Err(Setback::Silence(cause)) => (cause, None),
+                Err(Setback::Passing { cause, wait }) => (cause, wait),
+            };
+            // A link that breaks often but keeps advancing is worth following to the end.
+            if self.bytes_kept() > furthest + (1 << 20) {
+                (failures, furthest) = (0, self.bytes_kept());
+            }
+            failures += 1;
+            if failures == ATTEMPTS {
+                return Err(self.failed(&format!("{cause}, in {ATTEMPTS} attempts")).into());
+            }
+            std::thread::sleep(wait.unwrap_or(FIRST_PAUSE * (1 << (failures - 1))).min(LONGEST_PAUSE));
+        }
+    }
+
+    fn attempt(&self) -> Result<(), Setback> {
+        let kept = self.bytes_kept();
+        let response = self.request(kept)?;
+        let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
+        let status = response.status().as_u16();
+        let answered = format!("the server answered {}", response.status());
+        let start = match status {
+            200 => 0,
+            206 if header("content-range").is_some_and(|range| range.starts_with(&format!("bytes {kept}-"))) => kept,
+            206 | 416 => {
+                crate::disk::remove(self.path)?;
+                return Err(Setback::Passing {
+                    cause: format!("{answered} to a resumed request"),
+                    wait: Some(Duration::ZERO),
+                });
+            }
+            408 | 429 | 500..=599 => {
+                let wait = header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
+                return Err(Setback::Passing { cause: answered, wait });
+            }
+            // Object stores answer 403 for a file that they lack.
+            _ => {
+                return Err(Setback::Final(Failure {
+                    error: self.failed(&answered),
+                    absent: matches!(status, 403 | 404 | 410),
+                }));
+            }
+        };
+        self.check_size(start.saturating_add(response.body().content_length().unwrap_or(0)))?;
+        self.receive(&mut response.into_body().into_reader(), start)
+    }
+
+    // Redirects are followed here, because each address has its own proxy rule.
+    fn request(&self, from: u64) -> Result<Response<ureq::Body>, Setback> {
+        let mut url = self.url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let Patience { connect, stall, .. } = self.patience;
+            let settings =
+                http::settings_for(&url, self.env)?.timeout_resolve(Some(connect)).timeout_connect(Some(connect));
+            let agent = settings.timeout_recv_response(Some(stall)).timeout_per_read(Some(stall)).build().new_agent();
+            let mut request = agent.get(url.as_str()).header("Accept-Encoding", "identity");
+            if from > 0 {
+                request = request.header("Range", format!("bytes={from}-"));
+            }
+            let response = request.call().map_err(|cause| self.unanswered(&cause))?;
+            let location = response.headers().get("location").and_then(|value| value.to_str().ok());
+            match location.filter(|_| response.status().is_redirection()).and_then(|next| url.join(next).ok()) {
+                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => url = next,
+                Some(next) => {
+                    return Err(self
+                        .failed(&format!("it redirects to {}, which is not HTTPS", http::shown(&next)))
+                        .into());
+                }
+                None => return Ok(response),
+            }
+        }
+        Err(self.failed(&format!("it redirects more than {MAX_REDIRECTS} times")).into())
+    }
+
+    fn receive(&self, body: &mut impl Read, mut size: u64) -> Result<(), Setback> {
+        let opened = if size == 0 { File::create(self.path) } else { File::options().append(true).open(self.path) };
+        let mut file = opened.or_cannot("write", self.path)?;
+        let mut buffer = vec![0; 64 << 10];
+        let mut window = (Instant::now(), size);
+        let cut = |size| Setback::Passing { cause: format!("the connection was cut after {size} bytes"), wait: None };
+        let stalled = |size| Setback::Silence(format!("the transfer stalled after {size} bytes"));
+        loop {
+            let count = match body.read(&mut buffer).map_err(ureq::Error::from) {
+                Ok(0) if self.exact_size.is_some_and(|whole| size < whole) => return Err(cut(size)),
+                Ok(0) => return Ok(()),
+                Ok(count) => count,
+                Err(ureq::Error::Timeout(_)) => return Err(stalled(size)),
+                Err(_) => return Err(cut(size)),
+            };
+            size += count as u64;
+            self.check_size(size)?;
+            file.write_all(&buffer[..count]).or_cannot("write", self.path)?;
+            (self.on_progress)(size);
+            if window.0.elapsed() >= self.patience.stall {
+                if size - window.1 < self.patience.floor * self.patience.stall.as_secs() {
+                    return Err(stalled(size));
+                }
+                window = (Instant::now(), size);
+            }
+        }
+    }
+
+    fn check_size(&self, size: u64) -> Result<()> {
+        if size <= self.max_size {
+            return Ok(());
+        }
+        crate::disk::remove(self.path)?;
+        Err(super::too_large(self.name, &http::shown(self.url), self.max_size))
+    }
+
+    fn unanswered(&self, cause: &ureq::Error) -> Setback {
+        let text = cause.to_string();
+        match cause {
+            ureq::Error::Timeout(_) => Setback::Silence("there was no answer in time".into()),
+            _ if text.to_lowercase().contains("certificate") => {
+                let hint = "if your network inspects TLS, add its CA to the system's store or name it in SSL_CERT_FILE";
+                Error { hint: hint.into(), ..self.failed(&text) }.into()
+            }
+            _ => Setback::Silence(text.trim_start_matches("io: ").to_owned()),
+        }
+    }
+
+    fn bytes_kept(&self) -> u64 {
+        self.path.metadata().map_or(0, |found| found.len())
+    }
+
+    fn failed(&self, cause: &str) -> Error {
+        let message = format!("cannot download {} from {}: {cause}", self.name, http::shown(self.url));
+        Error::new(Code::DownloadFailed, message, super::OTHER_WAYS)
+    }
+}
