@@ -72,6 +72,12 @@ pub fn list(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
+/// The bytes that a file, or all the files in a folder, hold.
+pub fn size(path: &Path) -> u64 {
+    let files = walkdir::WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    files.filter_map(|file| file.metadata().ok()).map(|metadata| metadata.len()).sum()
+}
+
 /// A versioned JSON file of this program's, as it was found.
 pub enum Record<T> {
     Absent,
@@ -91,14 +97,18 @@ impl<T> Record<T> {
 /// Reads what `write_record` wrote. A format newer than `format` is an error.
 pub fn read_record<T: DeserializeOwned>(path: &Path, format: u64) -> Result<Record<T>> {
     let Some(bytes) = read(path)? else { return Ok(Record::Absent) };
+    refuse_newer(path, &bytes, format)?;
+    Ok(serde_json::from_slice(&bytes).map_or(Record::Damaged, Record::Intact))
+}
+
+pub fn refuse_newer(path: &Path, json: &[u8], format: u64) -> Result<()> {
     #[derive(serde::Deserialize)]
     struct Header {
         format: u64,
     }
-    match serde_json::from_slice::<Header>(&bytes) {
+    match serde_json::from_slice::<Header>(json) {
         Ok(header) if header.format > format => Err(Error::newer_format(path, header.format, format)),
-        Ok(_) => Ok(serde_json::from_slice(&bytes).map_or(Record::Damaged, Record::Intact)),
-        Err(_) => Ok(Record::Damaged),
+        _ => Ok(()),
     }
 }
 

@@ -59,7 +59,10 @@ impl Layout {
         self.runtimes().join(id)
     }
     pub fn lease(&self, id: &str) -> PathBuf {
-        self.home.join("leases").join(id)
+        self.leases().join(id)
+    }
+    pub fn leases(&self) -> PathBuf {
+        self.home.join("leases")
     }
     pub fn staging(&self) -> PathBuf {
         self.home.join("staging")
@@ -112,6 +115,9 @@ impl Layout {
     // Generated files: --clean removes these.
     pub fn receipt(&self) -> PathBuf {
         self.profile().join("receipt.json")
+    }
+    pub fn dsh_record(&self) -> PathBuf {
+        self.profile().join("dsh.json")
     }
     pub fn state(&self) -> PathBuf {
         self.profile().join("state")

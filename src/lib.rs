@@ -11,23 +11,34 @@ mod rpc;
 mod doctor;
 mod engines;
 mod search;
+mod setup;
 mod supervise;
+mod update;
 
 // Things
 mod dsh;
 mod launcher;
+mod profile;
 mod provider;
 mod service;
 mod settings;
+mod store;
 
 // Mechanisms
 mod config;
 mod context;
+mod digest;
 mod disk;
+mod fetch;
 mod http;
+mod killpoint;
 mod layout;
 mod lock;
+mod manifest;
 mod os;
+mod parallel;
+mod python;
+mod unpack;
 mod yaml;
 
 // Vocabulary

@@ -49,17 +49,15 @@ impl ChangeLock {
 
     pub fn take_within(context: &Context, purpose: &str, patience: Duration) -> Result<Self> {
         let path = context.layout.change_lock();
-        let file = open(&path)?;
-        if !acquire(&file, &path, GLANCE.min(patience))? {
+        let mut file = acquire(&path, GLANCE.min(patience))?;
+        if file.is_none() {
             context.events.notice(format!("Waiting for {}, which is changing this profile", describe(&path)));
-            if !acquire(&file, &path, patience)? {
-                return Err(Error::new(
-                    Code::ProfileLocked,
-                    format!("{} is still changing this profile", describe(&path)),
-                    "wait for it to finish, or end that process; then run the command again",
-                ));
-            }
+            file = acquire(&path, patience)?;
         }
+        let file = file.ok_or_else(|| {
+            let hint = "wait for it to finish, or end that process; then run the command again";
+            Error::new(Code::ProfileLocked, format!("{} is still changing this profile", describe(&path)), hint)
+        })?;
         sign(&path, purpose);
         Ok(Self { _file: file })
     }
@@ -73,23 +71,22 @@ impl ChangeLock {
 impl StoreLock {
     pub fn take(context: &Context) -> Result<Self> {
         let path = context.layout.store_lock();
-        let file = open(&path)?;
-        if !acquire(&file, &path, GLANCE)? {
+        let mut patience = GLANCE;
+        loop {
+            if let Some(file) = acquire(&path, patience)? {
+                sign(&path, context.layout.profile_name());
+                return Ok(Self { _file: file });
+            }
             context.events.notice(format!("Waiting for {}, which is using the shared store", describe(&path)));
-            file.lock().or_cannot("lock", &path)?;
+            patience = CHANGE_PATIENCE;
         }
-        sign(&path, context.layout.profile_name());
-        Ok(Self { _file: file })
     }
 }
 
 impl RunLock {
     pub fn take(layout: &Layout) -> Result<Self> {
         let path = layout.run_lock();
-        let file = open(&path)?;
-        if !acquire(&file, &path, GLANCE)? {
-            return Err(Self::refusal(layout));
-        }
+        let file = acquire(&path, GLANCE)?.ok_or_else(|| Self::refusal(layout))?;
         sign(&path, "supervisor");
         Ok(Self { _file: file })
     }
@@ -132,12 +129,16 @@ fn open(path: &Path) -> Result<File> {
     File::options().read(true).write(true).create(true).truncate(false).open(path).or_cannot("open", path)
 }
 
-fn acquire(file: &File, path: &Path, patience: Duration) -> Result<bool> {
+fn acquire(path: &Path, patience: Duration) -> Result<Option<File>> {
     let deadline = Instant::now() + patience;
+    // A clean removes lock files. None is ever written to, so its time tells one from its successor.
+    let made = |found: std::io::Result<fs::Metadata>| found.and_then(|found| found.modified()).ok();
+    let mut file = open(path)?;
     loop {
         match file.try_lock() {
-            Ok(()) => return Ok(true),
-            Err(TryLockError::WouldBlock) if Instant::now() >= deadline => return Ok(false),
+            Ok(()) if made(file.metadata()) == made(path.metadata()) => return Ok(Some(file)),
+            Ok(()) => file = open(path)?,
+            Err(TryLockError::WouldBlock) if Instant::now() >= deadline => return Ok(None),
             Err(TryLockError::WouldBlock) => std::thread::sleep(RETRY),
             Err(TryLockError::Error(cause)) => {
                 return Err(Error::new(
@@ -150,7 +151,7 @@ fn acquire(file: &File, path: &Path, patience: Duration) -> Result<bool> {
     }
 }
 
-fn signature_path(lock: &Path) -> PathBuf {
+pub fn signature_path(lock: &Path) -> PathBuf {
     lock.with_extension("holder")
 }
 

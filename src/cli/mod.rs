@@ -6,49 +6,97 @@ mod doctor;
 mod engines;
 mod mcp;
 mod proxy;
+mod revisions;
 mod rpc;
 mod search;
+mod server;
+mod setup;
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::console::Console;
 use crate::context::Context;
 use crate::environment::Environment;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::layout::{DEFAULT_PROFILE, Layout};
 
+const NAME: &str = "searxng-bootstrap";
+
+/// Private, key-less web search for AI agents.
+///
+/// With no command, it installs SearXNG, starts it, registers the service and connects DeepSeek
+/// Harness. Run again, it changes nothing. It remembers its flags; `config unset` forgets them.
 #[derive(Parser)]
-#[command(version, about)]
+#[command(name = NAME, version, max_term_width = 110)]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
-    #[arg(long, global = true)]
+    command: Option<Command>,
+    #[command(flatten)]
+    setup: setup::Args,
+    /// Where everything is kept [default: SEARXNG_BOOTSTRAP_HOME, else the user's local data folder]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Everywhere")]
     home: Option<PathBuf>,
-    #[arg(long, global = true, default_value = DEFAULT_PROFILE)]
+    /// One server with its own settings and port
+    #[arg(long, global = true, value_name = "NAME", default_value = DEFAULT_PROFILE, help_heading = "Everywhere")]
     profile: String,
-    #[arg(long, global = true)]
+    /// One JSON object a line on stdout; the last is the outcome
+    #[arg(long, global = true, help_heading = "Everywhere")]
     json: bool,
 }
 
 #[derive(Subcommand)]
 enum Command {
+    /// Search the web, starting the server if need be
     Search(search::Args),
-    Engines(engines::Args),
-    Proxy(proxy::Args),
-    Config(config::Args),
+    /// Start the prepared server; downloads nothing
+    Start,
+    /// Stop the server
+    Stop(server::Stop),
+    /// Replace the server with one that has the present settings
+    Restart,
+    /// Show the server's state and address
+    Status,
+    /// Show the server's log
+    Logs(server::Logs),
+    /// Check everything and say how to mend what is wrong; changes nothing
     Doctor(doctor::Args),
-    Rpc(rpc::Args),
+    /// List the search engines, find those that work on this network, and switch them
+    Engines(engines::Args),
+    /// Show or set the proxy through which SearXNG reaches its engines
+    Proxy(proxy::Args),
+    /// Read and change this program's options
+    Config(config::Args),
+    /// Fill a folder from which --from installs without the internet
+    Bundle(revisions::Bundle),
+    /// Move to another revision of SearXNG, by default upstream's newest
+    Update(revisions::Update),
+    /// Return to the revision before the last switch, without the network
+    Rollback,
+    /// Serve the Model Context Protocol on stdio
     Mcp(mcp::Args),
+    /// Serve JSON-RPC on stdio, for the DSH plugin
+    Rpc(rpc::Args),
+    /// Print a completion script
+    Completions {
+        /// The shell that is to read it
+        shell: clap_complete::Shell,
+    },
+    #[command(hide = true)]
+    Supervise(server::Supervise),
 }
 
 /// Runs the program with this process's arguments and environment.
 pub fn run() -> ExitCode {
-    let cli = Cli::parse();
-    let console = Console::new(cli.json);
-    match dispatch(cli, &console) {
+    let parsed = parse();
+    let wants_json = || std::env::args_os().any(|argument| argument == "--json");
+    let console = Console::new(parsed.as_ref().map_or_else(|_| wants_json(), |cli| cli.json));
+    match parsed.and_then(|cli| dispatch(cli, &console)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             console.failure(&error);
@@ -57,17 +105,62 @@ pub fn run() -> ExitCode {
     }
 }
 
+fn parse() -> Result<Cli> {
+    let mut command = Cli::command();
+    let matches = command.try_get_matches_from_mut(std::env::args_os()).map_err(usage)?;
+    // `--clean status` must not look as if it had cleaned.
+    let is_given =
+        |id: &str| matches.ids().any(|known| known == id) && matches.value_source(id) == Some(ValueSource::CommandLine);
+    let stray = command.get_arguments().find(|flag| !flag.is_global_set() && is_given(flag.get_id().as_str()));
+    if let (Some(flag), Some(name)) = (stray, matches.subcommand_name()) {
+        let message = format!("--{} does not go before `{name}`", flag.get_long().unwrap_or_default());
+        return Err(Error::new(
+            Code::Usage,
+            message,
+            format!("see `{NAME} {name} --help` for what that command takes"),
+        ));
+    }
+    Cli::from_arg_matches(&matches).map_err(usage)
+}
+
+fn usage(error: clap::Error) -> Error {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    let text = error.to_string();
+    let mut paragraphs = text.split("\n\n").map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
+    let message = paragraphs.next().unwrap_or_default().trim_start_matches("error: ").to_owned();
+    let tip = paragraphs.find_map(|paragraph| Some(format!("{}; ", paragraph.strip_prefix("tip: ")?)));
+    Error::new(Code::Usage, message, format!("{}--help lists what can be given", tip.unwrap_or_default()))
+}
+
 fn dispatch(cli: Cli, console: &Console) -> Result<()> {
     let env = Environment::capture();
     let layout = Layout::locate(cli.home, &cli.profile, &env)?;
     let context = &Context { layout, env, events: console.events() };
-    match cli.command {
+    let Some(command) = cli.command else { return setup::run(cli.setup, context, console) };
+    match command {
         Command::Search(args) => search::run(args, context, console),
+        Command::Start => server::start(context, console),
+        Command::Stop(args) => server::stop(&args, context, console),
+        Command::Restart => server::restart(context, console),
+        Command::Status => server::status(context, console),
+        Command::Logs(args) => server::logs(&args, context, console),
+        Command::Doctor(args) => doctor::run(args, context, console),
         Command::Engines(args) => engines::run(args, context, console),
         Command::Proxy(args) => proxy::run(args, context, console),
         Command::Config(args) => config::run(args, context, console),
-        Command::Doctor(args) => doctor::run(args, context, console),
-        Command::Rpc(args) => rpc::run(args, context, console),
+        Command::Bundle(args) => revisions::bundle(&args, context, console),
+        Command::Update(args) => revisions::update(&args, context, console),
+        Command::Rollback => revisions::rollback(context, console),
         Command::Mcp(args) => mcp::run(args, context, console),
+        Command::Rpc(args) => rpc::run(args, context, console),
+        Command::Supervise(args) => server::supervise(args, context, console),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), NAME, &mut script);
+            let _ = std::io::stdout().write_all(&script);
+            Ok(())
+        }
     }
 }

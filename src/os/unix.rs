@@ -1,6 +1,6 @@
 //! Linux and macOS.
 
-use std::fs::{self, DirBuilder, File, Metadata, Permissions};
+use std::fs::{self, DirBuilder, Metadata, Permissions};
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, TcpListener};
 use std::os::fd::AsRawFd;
@@ -31,17 +31,6 @@ pub fn is_executable(metadata: &Metadata) -> bool {
 
 pub fn symlink(target: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(target, link)
-}
-
-/// Puts everything written under `folder` on the disk, so that a rename cannot outrun it.
-pub fn flush_tree(folder: &Path) -> io::Result<()> {
-    for entry in walkdir::WalkDir::new(folder) {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            File::open(entry.path())?.sync_data()?;
-        }
-    }
-    Ok(())
 }
 
 /// Binds so that no other program can share the port, and a restart can have it back at once.
@@ -93,6 +82,25 @@ pub fn spawn_server(command: &mut Command, listener: &TcpListener) -> io::Result
     // SAFETY: fcntl is async-signal-safe, and `listener` stays open across the spawn.
     unsafe { command.pre_exec(move || checked(libc::fcntl(descriptor, libc::F_SETFD, 0))) };
     Ok((spawn_tied(command.process_group(0))?, format!("fd:{descriptor}")))
+}
+
+pub fn user_id() -> io::Result<String> {
+    // SAFETY: getuid cannot fail.
+    Ok(unsafe { libc::getuid() }.to_string())
+}
+
+pub fn is_running(pid: u32) -> bool {
+    // SAFETY: signal 0 only asks whether the process exists.
+    let asked =
+        libc::pid_t::try_from(pid).ok().filter(|pid| *pid > 0).map(|pid| checked(unsafe { libc::kill(pid, 0) }));
+    asked.is_some_and(|answer| answer.err().is_none_or(|cause| cause.kind() == ErrorKind::PermissionDenied))
+}
+
+/// Ends the process with this id, which the caller has made sure is one of ours.
+pub fn terminate(pid: u32) -> io::Result<()> {
+    let pid = libc::pid_t::try_from(pid).ok().filter(|pid| *pid > 1).ok_or(ErrorKind::InvalidInput)?;
+    // SAFETY: kill takes no pointer.
+    checked(unsafe { libc::kill(pid, libc::SIGKILL) })
 }
 
 /// Ends this process as a power cut would: no destructor runs and nothing is flushed.

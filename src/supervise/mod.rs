@@ -1,41 +1,35 @@
 //! Starting, stopping and asking the supervisor.
-#![allow(unused_variables)]
 
-use std::path::PathBuf;
-use std::time::Duration;
+mod control;
+mod doorbell;
+mod log;
+mod port;
+mod process;
+mod record;
+mod status;
+mod supervisor;
 
-use serde::{Deserialize, Serialize};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 
+pub use self::control::{Launch, Report};
+use self::control::{Order, PROMPT};
+pub use self::log::{follow_log, log_tail};
+use self::port::Port;
+pub use self::record::RunRecord;
+pub use self::status::{Revision, State, Status, status};
+use self::supervisor::START_PATIENCE;
 use crate::config::Config;
 use crate::context::Context;
-use crate::error::{Error, Result};
-use crate::lock::ChangeLock;
+use crate::error::{Code, Error, IoContext, Result};
+use crate::launcher::Launcher;
+use crate::lock::{self, ChangeLock};
+use crate::profile::Install;
+use crate::service::Unit;
+use crate::{disk, os, settings};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum State {
-    Absent,
-    Preparing,
-    Starting,
-    Ready,
-    Sleeping,
-    Stopped,
-    Failed,
-}
-
-/// Serialises as `status --json` prints it.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Status {
-    pub state: State,
-    pub url: Option<String>,
-    pub pid: Option<u32>,
-    pub server_pid: Option<u32>,
-    pub runtime: Option<PathBuf>,
-    pub settings: PathBuf,
-    pub held: bool,
-    pub error: Option<Error>,
-}
+const GLANCE: Duration = Duration::from_millis(5);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Start {
@@ -46,6 +40,10 @@ pub struct Start {
     pub patience: Duration,
 }
 
+impl Start {
+    pub const BY_HAND: Self = Self { explicit: true, leased: false, patience: START_PATIENCE };
+}
+
 pub struct Server {
     pub url: String,
     /// Present after a leased start.
@@ -53,29 +51,189 @@ pub struct Server {
 }
 
 /// Keeps a leased supervisor running until it is dropped or this process dies.
-pub struct Lease;
+pub struct Lease {
+    _connection: TcpStream,
+}
 
 /// Returns once a connection to the server will be answered. A running one is only attached to.
 pub fn start(context: &Context, config: &Config, how: Start) -> Result<Server> {
-    todo!()
+    let deadline = Instant::now() + how.patience;
+    if let Some(server) = attach(context, how, deadline)? {
+        return Ok(server);
+    }
+    // Before the lock, so that a search does not wait out a whole install only to time out.
+    Install::current(&context.layout)?;
+    let left = || deadline.saturating_duration_since(Instant::now());
+    let held = ChangeLock::take_within(context, "start", left())?;
+    start_under(context, config, Start { patience: left(), ..how }, &held)
+}
+
+pub fn start_under(context: &Context, config: &Config, how: Start, held: &ChangeLock) -> Result<Server> {
+    let (layout, deadline) = (&context.layout, Instant::now() + how.patience);
+    if how.explicit {
+        disk::remove(&layout.hold())?;
+    }
+    let (mut launched, mut child) = (false, None::<Child>);
+    let outcome = loop {
+        if let Some(server) = attach(context, how, deadline)? {
+            break Ok(server);
+        }
+        if Instant::now() >= deadline {
+            break Err(too_slow(how.patience));
+        }
+        let has_exited = child.as_mut().is_some_and(|child| !matches!(child.try_wait(), Ok(None)));
+        if lock::is_held(&layout.run_lock()) {
+            if !launched {
+                end_unreachable(context)?;
+            }
+        } else if layout.hold().exists() {
+            let hint = "start it with `searxng-bootstrap start`, or press Start on the card in DSH";
+            break Err(Error::new(Code::Held, "SearXNG was stopped by hand and is held", hint));
+        } else if !launched {
+            (launched, child) = (true, launch(context, config, how, held)?);
+        } else if let Some(failure) = RunRecord::read(layout)?.failure {
+            break Err(failure);
+        } else if has_exited {
+            let hint = "run `searxng-bootstrap --foreground` to see why";
+            break Err(Error::new(Code::StartFailed, "the supervisor ended before SearXNG was ready", hint));
+        }
+        std::thread::sleep(GLANCE);
+    };
+    // A long-lived client would otherwise collect a zombie for each start.
+    if let Some(mut child) = child {
+        std::thread::spawn(move || child.wait());
+    }
+    outcome
 }
 
 pub fn stop(context: &Context, hold: bool) -> Result<()> {
-    todo!()
+    let layout = &context.layout;
+    if hold && layout.profile().is_dir() {
+        disk::replace(&layout.hold(), b"")?;
+    }
+    end_unreachable(context)?;
+    let deadline = Instant::now() + PROMPT;
+    // A client may start the next supervisor at once, so only this one's end is awaited.
+    let holder = || lock::RunLock::holder(layout).map(|holder| holder.pid);
+    let first = holder();
+    while lock::is_held(&layout.run_lock()) && holder() == first {
+        // The supervisor answers this order by ending.
+        control::give(layout, Order::Stop, PROMPT)?;
+        std::thread::sleep(GLANCE);
+        if Instant::now() >= deadline {
+            kill_holder(context)?;
+        }
+    }
+    Unit::installed(context)?.map_or(Ok(()), |unit| unit.stop(context))
 }
 
 /// Replaces a running server with one that has today's runtime, settings and options, and
 /// returns its address. The old one keeps serving if the new one fails. With none running it does nothing.
 pub fn reload(context: &Context, config: &Config, held: &ChangeLock) -> Result<Option<String>> {
-    todo!()
+    let Some(report) = report(context)? else { return Ok(None) };
+    let launch = Launch::new(&context.layout, config, Install::current(&context.layout)?);
+    if report.can_become(&launch) {
+        return reload_to(context, launch, held);
+    }
+    Port::bind(launch.bind, Some(0), None)?;
+    Launcher::of(context, &launch.install)?.check(&launch.settings)?;
+    stop(context, false)?;
+    start_under(context, config, Start { leased: !report.pinned, ..Start::BY_HAND }, held)
+        .map(|server| Some(server.url))
 }
 
-/// Writes nothing and wakes nothing.
-pub fn status(context: &Context, config: &Config) -> Result<Status> {
-    todo!()
+pub fn reload_to(context: &Context, launch: Launch, _held: &ChangeLock) -> Result<Option<String>> {
+    let reply = control::give(&context.layout, Order::Reload { launch: launch.into() }, 2 * START_PATIENCE)?;
+    Ok(reply.map(|(report, _)| report.url()))
 }
 
-/// The last lines of the server's log.
-pub fn log_tail(context: &Context, lines: usize) -> Result<Vec<String>> {
-    todo!()
+pub fn restart(context: &Context, config: &Config) -> Result<String> {
+    Install::current(&context.layout)?;
+    let held = ChangeLock::take(context, "restart")?;
+    settings::undo_interrupted_edit(context, &held)?;
+    reload(context, config, &held)?;
+    Ok(start_under(context, config, Start::BY_HAND, &held)?.url)
+}
+
+/// Becomes the supervisor, until stopped.
+pub fn run_here(context: &Context, config: Result<Config>, leased: bool, on_ready: impl FnOnce(String)) -> Result<()> {
+    let launch =
+        config.and_then(|config| Ok(Launch::new(&context.layout, &config, Install::current(&context.layout)?)));
+    supervisor::run(context, launch, !leased, on_ready)
+}
+
+pub fn report(context: &Context) -> Result<Option<Report>> {
+    Ok(control::give(&context.layout, Order::Status, PROMPT)?.map(|(report, _)| report))
+}
+
+/// Fails as a start would, when the chosen port or address cannot be had.
+pub fn check_port(config: &Config) -> Result<()> {
+    Port::bind(config.bind_address(), Some(config.port.unwrap_or(0)), None).map(drop)
+}
+
+fn attach(context: &Context, how: Start, deadline: Instant) -> Result<Option<Server>> {
+    let order = Order::Attach { lease: how.leased, wake: how.explicit };
+    let reply = control::give(&context.layout, order, deadline.saturating_duration_since(Instant::now()))?;
+    Ok(reply
+        .map(|(report, _connection)| Server { url: report.url(), lease: how.leased.then_some(Lease { _connection }) }))
+}
+
+/// Has the service manager run a supervisor, or else runs a detached one and returns it.
+fn launch(context: &Context, config: &Config, how: Start, held: &ChangeLock) -> Result<Option<Child>> {
+    let layout = &context.layout;
+    Install::current(layout)?;
+    settings::undo_interrupted_edit(context, held)?;
+    let record = RunRecord::read(layout)?;
+    if record.failure.is_some() {
+        RunRecord { failure: None, ..record }.write(layout)?;
+    }
+    if let Some(unit) = Unit::installed(context)? {
+        match unit.start(context) {
+            Ok(()) => return Ok(None),
+            Err(error) => context.events.warn(format!("{error}; starting without the service manager")),
+        }
+    }
+    let program = std::env::current_exe().ok().filter(|program| program.exists()).unwrap_or_else(|| layout.binary());
+    let mut command = Command::new(&program);
+    command.args(layout.arguments()).arg("supervise").args(how.leased.then_some("--leased"));
+    command.args(config.port.map(|port| format!("--port={port}"))).arg(format!("--bind={}", config.bind_address()));
+    command
+        .arg("--settings")
+        .arg(config.settings_file(layout))
+        .arg(format!("--idle-seconds={}", config.idle_seconds()));
+    command.current_dir(layout.home()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    os::spawn_detached(&mut command).map(Some).or_cannot("run", &program)
+}
+
+/// A supervisor whose run record was lost can take no order, and would keep the profile for ever.
+fn end_unreachable(context: &Context) -> Result<()> {
+    let deadline = Instant::now() + PROMPT / 2;
+    while lock::is_held(&context.layout.run_lock()) && report(context)?.is_none() {
+        if Instant::now() >= deadline {
+            return kill_holder(context);
+        }
+        std::thread::sleep(GLANCE);
+    }
+    Ok(())
+}
+
+// The pid comes from a file, so it is used only if that process is one of ours and listens.
+fn kill_holder(context: &Context) -> Result<()> {
+    let layout = &context.layout;
+    let Some(holder) = lock::RunLock::holder(layout) else { return Err(lock::RunLock::refusal(layout)) };
+    let mut listening = listeners::get_all().unwrap_or_default().into_iter().map(|listener| listener.process);
+    if !listening.any(|process| process.pid == holder.pid && process.name.starts_with("searxng-boot")) {
+        return Err(Error { hint: "it does not answer; end that process".into(), ..lock::RunLock::refusal(layout) });
+    }
+    os::terminate(holder.pid).map_err(|cause| Error::io(format_args!("end pid {}", holder.pid), &cause))?;
+    let deadline = Instant::now() + PROMPT;
+    while lock::is_held(&layout.run_lock()) && Instant::now() < deadline {
+        std::thread::sleep(GLANCE);
+    }
+    Ok(())
+}
+
+fn too_slow(patience: Duration) -> Error {
+    let message = format!("SearXNG was not ready after {} s", patience.as_secs_f32().round());
+    Error::new(Code::StartFailed, message, "try again in a moment; `searxng-bootstrap logs` shows what it is doing")
 }

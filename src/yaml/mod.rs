@@ -24,10 +24,10 @@ pub enum Part<'a> {
     Index(usize),
 }
 
-macro_rules! path {
+macro_rules! parts {
     ($($part:expr),* $(,)?) => { &[$($crate::yaml::Part::from($part)),*] };
 }
-pub(crate) use path;
+pub(crate) use parts as path;
 
 /// Why a text cannot be read or edited. It never quotes a value, which may be a secret.
 #[derive(Clone, Debug)]

@@ -1,0 +1,143 @@
+"""Loads SearXNG, unmodified, and turns any failure into one line with its fix."""
+
+import contextlib
+import importlib
+import io
+import logging
+import os
+import sys
+import traceback
+import types
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import compat
+import speed
+
+Order = dict[str, Any]
+
+# Healthy starts log these, and they only send people looking for a fault.
+NOISE = ("missing config file: ", "X-Forwarded-For nor X-Real-IP")
+# A first search loads these.
+LATE_IMPORTS = ("httpcore", "anyio._backends._asyncio", "h2.connection", "encodings.idna", "serve")
+
+
+class StartError(Exception):
+    def __init__(self, code: str, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.fields = {"code": code, "message": " ".join(message.split()), "hint": hint}
+
+
+class Log(logging.StreamHandler):  # type: ignore[type-arg]
+    """Writes to stderr, and remembers the errors of the start for the diagnosis."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.errors: list[str] | None = []
+        self.setFormatter(logging.Formatter("%(levelname)s %(name)s: %(message)s"))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage()
+        if any(noise in message for noise in NOISE):
+            return
+        if record.levelno >= logging.ERROR and self.errors is not None:
+            self.errors.append(message)
+        super().emit(record)
+
+
+def load(order: Order) -> Any:
+    """Returns SearXNG's WSGI application once it is seen to answer, with JSON on."""
+    with explained(order), speed.shortcuts(searx_folder(order)):
+        import derive
+
+        compat.before_import()
+        declare_version(order["commit"], order["date"])
+        derived = Path("derived-settings.yml").absolute()
+        bind, port = order.get("bind", "127.0.0.1"), order.get("port", 8888)
+        derive.write(Path(order["settings"]), searx_folder(order), derived, order["secret"], bind, port)
+        os.environ["SEARXNG_SETTINGS_PATH"] = str(derived)
+        app = importlib.import_module("searx.webapp").app
+        compat.after_import()
+        # Without a query, SearXNG answers 400 when JSON is on and 403 when it is off, and asks no engine.
+        for path, query, wanted in (("/healthz", "", "200"), ("/search", "format=json", "400")):
+            status = status_of(app, path, query)
+            if not status.startswith(wanted):
+                raise RuntimeError(f"{path} answered {status}")
+        return app
+
+
+def prove(order: Order) -> None:
+    """Loads a fresh runtime with no engine, so that nothing is contacted."""
+    settings = Path("no-engines.yml").absolute()
+    settings.write_text("use_default_settings: {engines: {keep_only: []}}\n")
+    try:
+        load({**order, "settings": str(settings)})
+    except StartError as failure:
+        hint = "this revision does not run on this Python; nothing was switched. Try another --ref, --manifest or --python"
+        raise StartError("start_failed", str(failure), hint) from failure
+    for name in LATE_IMPORTS:
+        with contextlib.suppress(ImportError):
+            importlib.import_module(name)
+
+
+def catalogue_of(order: Order) -> object:
+    with explained(order), speed.shortcuts(searx_folder(order)):
+        import catalogue
+
+        return catalogue.describe(Path(order["settings"]), searx_folder(order))
+
+
+@contextlib.contextmanager
+def explained(order: Order) -> Iterator[None]:
+    log = Log()
+    logging.root.addHandler(log)
+    try:
+        yield
+    except BaseException as error:  # SearXNG reports some faults with sys.exit
+        logged = log.errors or []
+        traceback.print_exc()
+        diagnosis = None
+        # In a damaged runtime the diagnosis itself may not load.
+        with contextlib.suppress(Exception):
+            import diagnose
+
+            diagnosis = diagnose.explain(error, logged, Path(order["settings"]), searx_folder(order))
+        if diagnosis:
+            raise StartError("invalid_settings", *diagnosis) from error
+        cause = logged[-1] if logged and isinstance(error, SystemExit) else f"{type(error).__name__}: {error}"
+        hint = "run `searxng-bootstrap --repair`; `searxng-bootstrap logs` shows more"
+        raise StartError("start_failed", f"SearXNG could not start: {cause}", hint) from error
+    finally:
+        log.errors = None
+
+
+def searx_folder(order: Order) -> Path:
+    return Path(order["runtime"], "searxng", "searx")
+
+
+def declare_version(commit: str, date: str) -> None:
+    """Without this module SearXNG asks git, and crashes where there is none."""
+    version = ".".join(part.lstrip("0") for part in date.split("-")) + "+" + commit[:9]
+    module = types.ModuleType("searx.version_frozen")
+    vars(module).update(VERSION_STRING=version, VERSION_TAG=version, DOCKER_TAG=version.replace("+", "-"))
+    vars(module).update(GIT_URL="https://github.com/searxng/searxng", GIT_BRANCH="master")
+    sys.modules[module.__name__] = module
+
+
+def status_of(app: Any, path: str, query: str) -> str:
+    statuses: list[str] = []
+    request = {
+        "REQUEST_METHOD": "GET",
+        "PATH_INFO": path,
+        "QUERY_STRING": query,
+        "SERVER_NAME": "127.0.0.1",
+        "SERVER_PORT": "80",
+        "SERVER_PROTOCOL": "HTTP/1.1",
+        "REMOTE_ADDR": "127.0.0.1",
+        "wsgi.url_scheme": "http",
+        "wsgi.input": io.BytesIO(),
+        "wsgi.errors": sys.stderr,
+    }
+    list(app(request, lambda status, *_: statuses.append(status)))
+    return statuses[0]

@@ -1,0 +1,97 @@
+"""The entry point. Reads one JSON order from stdin, answers in JSON lines, and ends when stdin closes."""
+
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NoReturn, TextIO
+
+Order = dict[str, Any]
+
+
+class Channel:
+    """The pipes to the parent, moved off the standard streams so that no library can use them."""
+
+    def __init__(self) -> None:
+        self.orders: TextIO = os.fdopen(os.dup(0), encoding="utf-8")
+        self.answers: TextIO = os.fdopen(os.dup(1), "w", encoding="utf-8")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self.on_close: Callable[[], object] = leave
+
+    def say(self, event: str, **fields: object) -> None:
+        self.answers.write(json.dumps({"event": event, **fields}, default=str) + "\n")
+        self.answers.flush()
+
+    def watch(self) -> None:
+        def wait() -> None:
+            self.orders.read()
+            self.on_close()
+
+        threading.Thread(target=wait, daemon=True).start()
+
+
+def main() -> NoReturn:
+    channel = Channel()
+    order: Order = json.loads(channel.orders.readline())
+    root = Path(order["runtime"])
+    sys.path[:0] = [os.path.dirname(__file__)]
+    if order["task"] == "compile":
+        import bytecode
+
+        for line in channel.orders:
+            bytecode.compile_file(root, line.rstrip("\n"))
+            channel.say("done")
+        leave()
+
+    channel.watch()
+    sys.path += [str(root / "searxng"), str(root / "site")]
+    import application
+
+    if "patienceSeconds" in order:
+        threading.Timer(order["patienceSeconds"], leave, ["SearXNG did not finish loading"]).start()
+    try:
+        perform(order, root, channel)
+    except application.StartError as failure:
+        channel.say("failed", error=failure.fields)
+    leave()
+
+
+def perform(order: Order, root: Path, channel: Channel) -> None:
+    import application
+
+    if order["task"] == "catalogue":
+        channel.say("done", result=application.catalogue_of(order))
+    elif order["task"] == "check":
+        application.load(order)
+        channel.say("done", result=None)
+    elif order["task"] == "prove":
+        import bytecode
+
+        application.prove(order)
+        bytecode.compile_imported(root)
+        channel.say("done", result=None)
+    else:
+        app = application.load(order)
+        import serve
+
+        server = serve.Server(app, order["socket"], order["idleSeconds"])
+        channel.on_close = server.ask_to_stop
+        channel.say("ready")
+        if server.run() == "asleep":
+            channel.say("asleep")
+
+
+def leave(last_words: str = "") -> NoReturn:
+    """Skips the interpreter's own shutdown, which would wait for engines that never answer."""
+    try:
+        sys.stderr.write(last_words)
+        sys.stderr.flush()
+    finally:
+        os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+//! `bundle`, `update` and `rollback`.
+
+use std::path::PathBuf;
+
+use indicatif::DecimalBytes;
+
+use super::Console;
+use super::setup::Inputs;
+use crate::config::Config;
+use crate::context::Context;
+use crate::error::{IoContext, Result};
+use crate::manifest::Target;
+use crate::update::Switched;
+use crate::{setup, update};
+
+#[derive(clap::Args)]
+pub struct Bundle {
+    /// The folder to fill
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+    /// The platform to bundle for, such as x86_64-pc-windows-msvc [default: this one]
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<Target>,
+    #[command(flatten)]
+    inputs: Inputs,
+}
+
+#[derive(clap::Args)]
+pub struct Update {
+    /// A branch, tag or commit of the repository that SEARXNG_REPO names, or of upstream
+    #[arg(long = "ref", value_name = "REF", default_value = "HEAD")]
+    revision: String,
+}
+
+pub fn bundle(args: &Bundle, context: &Context, console: &Console) -> Result<()> {
+    let config = Config::load_with(context, &args.inputs.flags(context)?)?;
+    let folder = std::path::absolute(&args.folder).or_cannot("resolve", &args.folder)?;
+    let bundle =
+        setup::bundle(context, &config, &folder, args.target.map_or_else(Target::host, Ok)?, args.inputs.offline)?;
+    console.outcome(&bundle, || {
+        let manifest = if bundle.manifest.is_some() { " --manifest DIR/manifest.json" } else { "" };
+        format!(
+            "{} holds {} files ({:.1}) for {}\nInstall from it with `searxng-bootstrap --from DIR{manifest}`",
+            folder.display(),
+            bundle.files.len(),
+            DecimalBytes(bundle.bytes),
+            bundle.target
+        )
+    });
+    Ok(())
+}
+
+pub fn update(args: &Update, context: &Context, console: &Console) -> Result<()> {
+    update::update(context, &args.revision).map(|switched| announce(&switched, console))
+}
+
+pub fn rollback(context: &Context, console: &Console) -> Result<()> {
+    update::rollback(context).map(|switched| announce(&switched, console))
+}
+
+fn announce(switched: &Switched, console: &Console) {
+    let Switched { commit, date, changed, .. } = switched;
+    console.outcome(switched, || match changed {
+        true => format!("Now on SearXNG {commit:.9} of {date}; `searxng-bootstrap rollback` returns to the one before"),
+        false => format!("Already on SearXNG {commit:.9} of {date}"),
+    });
+}

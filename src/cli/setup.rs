@@ -1,0 +1,202 @@
+//! The bare command: prepare, repair or clean.
+
+use std::net::IpAddr;
+use std::path::{Path, PathBuf};
+
+use indicatif::DecimalBytes;
+use serde_json::json;
+
+use super::Console;
+use super::server::announce;
+use crate::config::{Change, Config, ServiceChoice};
+use crate::context::Context;
+use crate::error::{Code, Error, IoContext, Result};
+use crate::fetch::Source;
+use crate::profile::Install;
+use crate::setup::{self, Goal, Outcome, PythonWish, Request, Scope, Step};
+use crate::supervise::{self, Start};
+use crate::{disk, http};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What to do")]
+pub struct Args {
+    /// Show the plan; write nothing and use no network
+    #[arg(long)]
+    print: bool,
+    /// Check every file, unit and link, and mend only what is wrong
+    #[arg(long)]
+    repair: bool,
+    /// Stop the server and remove what was generated; settings, options and credentials stay
+    #[arg(long, conflicts_with_all = ["repair", "foreground", "url"])]
+    clean: bool,
+    /// With --clean and --yes: remove settings, options and credentials too
+    #[arg(long, requires = "clean")]
+    purge: bool,
+    /// Confirm --purge
+    #[arg(long, short)]
+    yes: bool,
+    /// Only the runtime and first-run settings: no start, no unit, no DSH file, and no flag remembered
+    #[arg(long, conflicts_with_all = ["foreground", "url"])]
+    prepare_only: bool,
+
+    #[command(flatten)]
+    inputs: Inputs,
+
+    /// The port; 0 takes a free one [default: the last one used, else 8888, else a free one]
+    #[arg(long, value_name = "N", help_heading = "The server")]
+    port: Option<u16>,
+    /// The address to listen on [default: 127.0.0.1]
+    #[arg(long, value_name = "ADDR", help_heading = "The server")]
+    bind: Option<IpAddr>,
+    /// Use this SearXNG settings file instead of the profile's own
+    #[arg(long, value_name = "FILE", help_heading = "The server")]
+    settings: Option<PathBuf>,
+    /// What keeps it running; none leaves a detached supervisor [default: auto]
+    #[arg(long, value_name = "KIND", help_heading = "The server")]
+    service: Option<ServiceChoice>,
+    /// Supervise in this terminal until Ctrl-C; installs no service
+    #[arg(long, help_heading = "The server")]
+    foreground: bool,
+    /// Use an existing instance: no runtime and no unit. Repeat it to fail over to others
+    #[arg(long, value_name = "URL", help_heading = "The server")]
+    url: Vec<String>,
+
+    /// Connect this DSH profile; can be repeated [default: web, if it exists]
+    #[arg(long, value_name = "NAME", help_heading = "DeepSeek Harness")]
+    dsh_profile: Vec<String>,
+    /// Connect no DSH profile
+    #[arg(long, conflicts_with_all = ["dsh_profile", "keep_route"], help_heading = "DeepSeek Harness")]
+    no_dsh: bool,
+    /// Connect DSH, but leave its choice of search provider alone
+    #[arg(long, help_heading = "DeepSeek Harness")]
+    keep_route: bool,
+}
+
+/// The flags that `bundle` shares.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Where the files come from")]
+pub struct Inputs {
+    /// upstream, index, or a mirror's folder or URL [default: upstream, then index for what is unreachable]
+    #[arg(long, value_name = "SOURCE")]
+    from: Option<String>,
+    /// Use only kept downloads and local folders
+    #[arg(long)]
+    pub offline: bool,
+    /// Use this CPython (3.10 to 3.14) instead of a private one
+    #[arg(long, value_name = "PATH")]
+    python: Option<PathBuf>,
+    /// Use these pins instead of the built-in ones
+    #[arg(long, value_name = "FILE")]
+    manifest: Option<PathBuf>,
+}
+
+pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+    if args.purge && !args.yes && !args.print {
+        let hint = "add --yes to confirm, or --print to see what would go";
+        return Err(Error::new(Code::Usage, "--purge removes this profile's settings and credentials for good", hint));
+    }
+    let request = args.request(context)?;
+    let (goal, scope) = (request.goal, request.scope);
+    if args.print {
+        show_plan(&setup::print(context, request)?, console);
+        return Ok(());
+    }
+    let Outcome { config, applied } = setup::run(context, request)?;
+    if goal == Goal::Repaired && applied.is_empty() {
+        context.events.notice("Nothing is wrong");
+    }
+    match (goal, scope) {
+        (Goal::Absent { .. }, _) => {
+            let freed: u64 = applied.iter().map(Step::freed_bytes).sum();
+            console.outcome(&json!({"event": "cleaned", "freedBytes": freed}), || {
+                format!("Freed {:.1}", DecimalBytes(freed))
+            });
+        }
+        (_, Scope::Runtime) => {
+            let runtime = context.layout.runtime(&Install::current(&context.layout)?.runtime);
+            let outcome =
+                json!({"event": "prepared", "runtime": runtime, "settings": config.settings_file(&context.layout)});
+            console.outcome(&outcome, || "SearXNG is prepared; `searxng-bootstrap start` starts it".into());
+        }
+        (_, Scope::Foreground) => {
+            disk::remove(&context.layout.hold())?;
+            supervise::run_here(context, Ok(config), false, |url| announce(&url, console))?;
+        }
+        _ if config.is_external() => announce_external(&config, console)?,
+        _ => announce(&supervise::start(context, &config, Start { explicit: false, ..Start::BY_HAND })?.url, console),
+    }
+    Ok(())
+}
+
+impl Args {
+    fn request(&self, context: &Context) -> Result<Request> {
+        let mut flags = self.inputs.flags(context)?;
+        let mut flag = |key, value: Option<serde_json::Value>| flags.extend(value.map(|value| (key, Some(value))));
+        flag("port", self.port.map(|port| json!(port)));
+        flag("bind", self.bind.map(|address| json!(address)));
+        flag("settings", self.settings.as_deref().map(absolute).transpose()?);
+        flag("service", self.service.map(|kind| json!(kind)));
+        flag("baseURL", (!self.url.is_empty()).then(|| json!(self.url)));
+        flag("dsh", self.no_dsh.then_some(json!(false)));
+        flag("dshProfiles", (!self.dsh_profile.is_empty()).then(|| json!(self.dsh_profile)));
+        flag("keepRoute", self.keep_route.then_some(json!(true)));
+        // These flags overrule a saved choice that would cancel them.
+        flags.extend((!self.url.is_empty()).then_some(("mode", None)));
+        flags.extend((!self.dsh_profile.is_empty() || self.keep_route).then_some(("dsh", None)));
+        let goal = match (self.clean, self.repair) {
+            (true, _) => Goal::Absent { purge: self.purge },
+            (_, true) => Goal::Repaired,
+            _ => Goal::Prepared,
+        };
+        let scope = match (self.prepare_only, self.foreground) {
+            (true, _) => Scope::Runtime,
+            (_, true) => Scope::Foreground,
+            _ => Scope::Everything,
+        };
+        Ok(Request { goal, scope, flags, offline: self.inputs.offline, python: PythonWish::AsBefore })
+    }
+}
+
+impl Inputs {
+    pub fn flags(&self, context: &Context) -> Result<Vec<Change>> {
+        let on_path =
+            |name: &PathBuf| which::which_in(name, context.env.raw("PATH"), ".").unwrap_or_else(|_| name.clone());
+        let values = [
+            ("source", Source::parse(self.from.as_deref())?.saved().map(Into::into)),
+            ("python", self.python.as_ref().map(|python| absolute(&on_path(python))).transpose()?),
+            ("manifest", self.manifest.as_deref().map(absolute).transpose()?),
+        ];
+        Ok(values.into_iter().filter(|(_, value)| value.is_some()).collect())
+    }
+}
+
+fn absolute(path: &Path) -> Result<serde_json::Value> {
+    let path = std::path::absolute(path).or_cannot("resolve", path)?;
+    let not_text = || Error::new(Code::Usage, format!("the path {} is not valid Unicode", path.display()), "rename it");
+    path.to_str().map(Into::into).ok_or_else(not_text)
+}
+
+fn show_plan(steps: &[Step], console: &Console) {
+    let bytes: u64 = steps.iter().map(Step::download_bytes).sum();
+    let shown: Vec<_> = steps.iter().map(Step::to_json).collect();
+    console.outcome(&json!({"event": "plan", "steps": shown, "downloadBytes": bytes}), || {
+        let mut text = if steps.is_empty() { "Nothing to do".to_owned() } else { String::new() };
+        for (index, (step, fields)) in steps.iter().zip(&shown).enumerate() {
+            text += &format!("{:2}. {step}\n", index + 1);
+            text.extend(fields["content"].as_str().unwrap_or_default().lines().map(|line| format!("      {line}\n")));
+        }
+        if bytes > 0 { format!("{text}To download: {:.1}", DecimalBytes(bytes)) } else { text }
+    });
+}
+
+fn announce_external(config: &Config, console: &Console) -> Result<()> {
+    let hint = "name one with --url URL, or run a local one after `searxng-bootstrap config unset mode`";
+    let url = config.base_url.first().and_then(|url| url::Url::parse(url).ok());
+    let url =
+        url.ok_or_else(|| Error::new(Code::InvalidConfig, "the mode is external, but no instance is named", hint))?;
+    let url = http::shown(&url).trim_end_matches('/').to_owned();
+    console.outcome(&json!({"event": "ready", "url": url}), || {
+        format!("Searches go to the existing instance at {url}\n(for a local one: `searxng-bootstrap config set mode local`, then run this again)")
+    });
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! Compiles a runtime's modules to bytecode while the rest of it is still arriving.
+
+use std::collections::HashSet;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use serde_json::json;
+
+use super::Launcher;
+use crate::unpack::{self, Files};
+use crate::{os, parallel};
+
+/// What a server imports outside `searx/`. It is only a head start: proving the runtime
+/// compiles whatever the list lacks.
+const IMPORTED: &str = include_str!("../../manifests/imported.json");
+
+pub struct Compiler<'a> {
+    can_run: &'a OnceLock<bool>,
+    imported: HashSet<&'static str>,
+    queue: Sender<String>,
+}
+
+impl Compiler<'_> {
+    /// Runs `work` beside the compiling processes, and returns when both are done.
+    pub fn during<R>(launcher: &Launcher, work: impl FnOnce(&Compiler) -> R) -> R {
+        let (queue, waiting) = mpsc::channel();
+        let (waiting, can_run) = (Mutex::new(waiting), &OnceLock::<bool>::new());
+        std::thread::scope(|scope| {
+            for _ in 0..parallel::cores() {
+                scope.spawn(|| can_run.wait().then(|| compile(launcher, &waiting)));
+            }
+            let outcome =
+                work(&Compiler { can_run, imported: serde_json::from_str(IMPORTED).expect("the list is JSON"), queue });
+            let _ = can_run.set(false);
+            outcome
+        })
+    }
+
+    pub fn python_is_in_place(&self) {
+        let _ = self.can_run.set(true);
+    }
+
+    pub fn add(&self, files: &Files) {
+        for path in files.keys().filter(|path| self.is_wanted(path)) {
+            let _ = self.queue.send(path.clone());
+        }
+    }
+
+    fn is_wanted(&self, path: &str) -> bool {
+        let module = match path.split_once('/') {
+            Some((unpack::SEARXNG, _)) => return path.ends_with(".py"),
+            Some((unpack::SITE, module)) => Some(module),
+            Some((_, inside)) => {
+                inside.strip_prefix("Lib/").or_else(|| Some(inside.strip_prefix("lib/python3.")?.split_once('/')?.1))
+            }
+            None => None,
+        };
+        module.is_some_and(|module| self.imported.contains(module))
+    }
+}
+
+// A failure here is left for the proof to report, which says more.
+fn compile(launcher: &Launcher, waiting: &Mutex<Receiver<String>>) -> Option<()> {
+    let next = || waiting.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+    let first = next()?;
+    let mut child = os::spawn_tied(launcher.command().stderr(Stdio::null())).ok()?;
+    let (mut stdin, stdout) = (child.stdin.take()?, child.stdout.take()?);
+    let mut answers = BufReader::new(stdout).lines();
+    let _ = stdin.write_all(launcher.order(json!({"task": "compile"})).as_bytes());
+    for path in std::iter::once(first).chain(std::iter::from_fn(next)) {
+        if stdin.write_all(format!("{path}\n").as_bytes()).is_err() || answers.next().is_none() {
+            break;
+        }
+    }
+    drop(stdin);
+    child.wait().ok().map(drop)
+}

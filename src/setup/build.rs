@@ -1,0 +1,65 @@
+//! Builds a runtime in staging: downloading, unpacking and compiling at once, then a proof that it loads.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::Supply;
+use super::facts::Runtime;
+use super::gather::{Gather, Setback};
+use super::step::Fetch;
+use crate::context::Context;
+use crate::launcher::{self, Compiler, Launcher};
+use crate::lock::StoreLock;
+use crate::manifest::Kind;
+use crate::store::{self, Inventory, Staging};
+use crate::unpack::{self, Files};
+use crate::{disk, killpoint};
+
+/// Unpacked and compiled, the pinned files take a little under four times their size.
+const GROWTH: u64 = 4;
+
+/// Publishes the runtime, or mends the one that is there.
+pub fn build(
+    context: &Context,
+    held: &StoreLock,
+    supply: &Supply,
+    runtime: &Runtime,
+    fetches: &[Fetch],
+) -> Result<(), Vec<Setback>> {
+    let (layout, install, recipe) = (&context.layout, &runtime.wanted_receipt.current, &runtime.recipe);
+    let downloading: u64 = fetches.iter().map(|fetch| fetch.bytes).sum();
+    store::check_space(
+        layout,
+        downloading + GROWTH * (downloading + runtime.kept.iter().map(|file| file.size).sum::<u64>()),
+    )?;
+
+    let (built, scratch) = (Staging::new(layout, held)?, Staging::new(layout, held)?);
+    let root = built.path();
+    let launcher = Launcher::at(context, install, root.to_owned(), scratch.path().to_owned())?;
+    let python = &launcher::interpreter(root, install.borrowed.as_ref());
+    let files = Mutex::new(Files::new());
+    Compiler::during(&launcher, |compiler| {
+        if install.borrowed.is_some() {
+            compiler.python_is_in_place();
+        }
+        Gather { context, held, supply, python, minor: recipe.abi.minor }.run(&runtime.kept, fetches, &|file| {
+            let unpacked = unpack::unpack(&file, &recipe.searxng, root)?;
+            if file.artifact().kind == Kind::Python {
+                compiler.python_is_in_place();
+            }
+            compiler.add(&unpacked);
+            files.lock().unwrap_or_else(PoisonError::into_inner).extend(unpacked);
+            Ok(())
+        })
+    })?;
+    killpoint::pass(&context.env);
+
+    launcher.prove()?;
+    let inventory = Inventory::complete(root, files.into_inner().unwrap_or_else(PoisonError::into_inner))?;
+    killpoint::pass(&context.env);
+    if runtime.is_present {
+        return Ok(store::mend(layout, &built, &inventory, &install.runtime)?);
+    }
+    // Only a stray file can be in the way.
+    disk::remove(&runtime.path)?;
+    Ok(store::publish(layout, &built, &inventory, &install.runtime)?)
+}

@@ -1,0 +1,217 @@
+//! Looks at the machine, and changes nothing.
+
+use std::path::PathBuf;
+
+use super::choose::choose;
+use super::{Goal, Request, Scope, Step, Supply, litter};
+use crate::config::{Change, Config, ServiceChoice};
+use crate::context::Context;
+use crate::error::{Code, Error, Result};
+use crate::fetch::Origin;
+use crate::layout::Layout;
+use crate::manifest::{Artifact, Recipe};
+use crate::profile::{self, Install, Receipt};
+use crate::store::{self, Damage};
+use crate::supervise::{self, Launch, RunRecord};
+use crate::{digest, dsh, lock, os, parallel, service, settings};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Look {
+    Print,
+    Unlocked,
+    /// The change lock is ours, and perhaps the store lock.
+    Locked {
+        store: bool,
+    },
+}
+
+pub struct Facts {
+    /// None when the goal is to be absent, or searches go to an existing instance.
+    pub runtime: Option<Runtime>,
+    pub server: Server,
+    pub unsaved: Vec<Change>,
+    /// The removals that the goal calls for.
+    pub litter: Vec<Step>,
+    pub stale_binary: Option<PathBuf>,
+    pub service: Option<service::Facts>,
+    pub dsh: Option<dsh::Facts>,
+    warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Server {
+    Down,
+    Up {
+        current: bool,
+        pinned: bool,
+    },
+    /// Only a new supervisor will do: this one takes no orders, is another release, or has another address.
+    Unfit,
+}
+
+pub struct Runtime {
+    pub recipe: Recipe,
+    pub path: PathBuf,
+    pub is_present: bool,
+    pub damage: Vec<Damage>,
+    /// Sound downloads that a build would use.
+    pub kept: Vec<Artifact>,
+    pub to_fetch: Vec<(Artifact, Origin)>,
+    /// Removes the downloads that have lost their digest.
+    pub discard: Option<Step>,
+    pub receipt: Option<Receipt>,
+    pub wanted_receipt: Receipt,
+    pub has_manifest_copy: bool,
+    pub settings: PathBuf,
+    pub has_settings: bool,
+    pub has_interrupted_edit: bool,
+}
+
+impl Facts {
+    pub fn observe(context: &Context, request: &Request, config: &Config, supply: &Supply, look: Look) -> Result<Self> {
+        let layout = &context.layout;
+        let is_clean = matches!(request.goal, Goal::Absent { .. });
+        let is_external = config.is_external() && matches!(request.scope, Scope::Everything) && !is_clean;
+        let runtime =
+            (!is_clean && !is_external).then(|| Runtime::observe(context, request, config, supply)).transpose()?;
+        let wanted =
+            runtime.as_ref().map(|runtime| Launch::new(layout, config, runtime.wanted_receipt.current.clone()));
+        let report = supervise::report(context)?;
+        let server = match (&report, &wanted) {
+            (Some(report), Some(wanted)) if request.scope == Scope::Everything && !report.can_become(wanted) => {
+                Server::Unfit
+            }
+            (Some(report), _) => Server::Up {
+                current: wanted.as_ref().is_some_and(|wanted| report.serves(wanted)),
+                pinned: report.pinned,
+            },
+            (None, _) if lock::is_held(&layout.run_lock()) => Server::Unfit,
+            (None, _) => Server::Down,
+        };
+
+        let wish = service::Wish {
+            choice: if is_clean { ServiceChoice::None } else { config.service },
+            deep: request.goal != Goal::Prepared,
+            print: look == Look::Print,
+        };
+        let service = (request.scope == Scope::Everything && !is_external)
+            .then(|| service::observe(context, &wish))
+            .transpose()?;
+        let dsh_wish = if is_clean { dsh::Wish::Absent } else { dsh::Wish::Connected };
+        let has_dsh = matches!(request.scope, Scope::Everything | Scope::Foreground);
+        let dsh = has_dsh.then(|| dsh::observe(context, config, dsh_wish)).transpose()?;
+        let needs_binary =
+            service.as_ref().is_some_and(|facts| facts.managed) || dsh.as_ref().is_some_and(|facts| facts.needs_binary);
+
+        let mut litter = Vec::from_iter(Step::remove("what an interrupted run left", litter::leftovers(layout, look)?));
+        if let Goal::Absent { purge } = request.goal {
+            litter.extend(litter::of_profile(context, config, request.scope, purge, report.as_ref())?);
+        } else if request.goal == Goal::Repaired && server == Server::Down && RunRecord::is_damaged(layout)? {
+            litter.extend(Step::remove("a damaged run record", vec![layout.run_record()]));
+        }
+        let bind = config.bind_address();
+        let exposed = format!(
+            "SearXNG listens on {bind} with no password and no rate limit: whoever reaches this machine can search through it"
+        );
+        Ok(Self {
+            warnings: Vec::from_iter((runtime.is_some() && !bind.is_loopback()).then_some(exposed)),
+            runtime,
+            server,
+            unsaved: Config::unsaved(layout, &request.flags)?,
+            litter,
+            stale_binary: (needs_binary && !is_clean && !binary_is_current(layout)).then(|| layout.binary()),
+            service,
+            dsh,
+        })
+    }
+
+    /// Whether a port must be free now, so that a busy one is named before anything is downloaded.
+    pub fn needs_port(&self, request: &Request) -> bool {
+        let will_start = self.runtime.is_some() && matches!(request.scope, Scope::Everything | Scope::Foreground);
+        will_start && self.server == Server::Down && !self.service.as_ref().is_some_and(|facts| facts.replaces_script)
+    }
+
+    pub fn tell(&self, context: &Context) {
+        let notices = self
+            .service
+            .iter()
+            .flat_map(|facts| &facts.notices)
+            .chain(self.dsh.iter().flat_map(|facts| &facts.notices));
+        notices.for_each(|notice| context.events.notice(notice));
+        self.warnings.iter().for_each(|warning| context.events.warn(warning));
+    }
+}
+
+impl Runtime {
+    fn observe(context: &Context, request: &Request, config: &Config, supply: &Supply) -> Result<Self> {
+        let layout = &context.layout;
+        let settings = config.settings_file(layout);
+        let has_settings = settings.exists();
+        if !has_settings && settings != layout.settings() {
+            let hint = "create it, name another with --settings, or return to the profile's own with `searxng-bootstrap config unset settings`";
+            return Err(Error::new(
+                Code::InvalidSettings,
+                format!("the settings file {} does not exist", settings.display()),
+                hint,
+            ));
+        }
+        let receipt = Receipt::read(layout)?.intact();
+        let current = receipt.as_ref().map(|receipt| &receipt.current);
+        let (recipe, borrowed) = choose(context, config, supply, &request.python, current)?;
+        let install = Install::new(&supply.manifest, &recipe, borrowed);
+        let path = layout.runtime(&install.runtime);
+        let (is_present, is_deep) = (path.is_dir(), request.goal == Goal::Repaired);
+        let damage = if is_present && is_deep { store::inspect(&path)? } else { Vec::new() };
+        let needs_build = !is_present || !damage.iter().all(Damage::is_addition);
+
+        let mut found = if needs_build || is_deep { recipe.artifacts() } else { Vec::new() };
+        found.retain(|file| layout.download(&file.digest).exists());
+        let verdicts =
+            parallel::map(&found, parallel::cores(), |file| matches!(store::kept(layout, file), Ok(Some(_))));
+        let (sound, corrupt): (Vec<_>, Vec<_>) = found.iter().zip(verdicts).partition(|(_, is_sound)| *is_sound);
+        let inputs = recipe.python.iter().map(|python| vec![python.clone()]).chain([supply.searxng_forms()]);
+        let (mut kept, mut to_fetch) = (Vec::new(), Vec::new());
+        for forms in inputs.chain(recipe.wheels.iter().map(|wheel| vec![wheel.clone()])) {
+            match sound.iter().find(|(file, _)| forms.contains(file)) {
+                Some((file, _)) => kept.push((*file).clone()),
+                None if needs_build => to_fetch.push(supply.first_of(&forms)?),
+                None if corrupt.iter().any(|(file, _)| forms.contains(file)) => {
+                    to_fetch.extend(supply.first_of(&forms).ok())
+                }
+                None => {}
+            }
+        }
+        let manifest_copy = digest::of_file(&profile::manifest_copy(layout, &install.manifest));
+        Ok(Self {
+            discard: Step::remove(
+                "corrupt downloads",
+                corrupt.iter().map(|(file, _)| layout.download(&file.digest)).collect(),
+            ),
+            has_manifest_copy: manifest_copy.is_ok_and(|digest| digest.starts_with(&install.manifest)),
+            has_interrupted_edit: settings::interrupted_edit(layout),
+            wanted_receipt: Receipt::after(receipt.as_ref(), install),
+            recipe,
+            path,
+            is_present,
+            damage,
+            kept,
+            to_fetch,
+            receipt,
+            settings,
+            has_settings,
+        })
+    }
+
+    pub fn replaces_another(&self) -> bool {
+        self.receipt.as_ref().is_some_and(|receipt| receipt.current.runtime != self.wanted_receipt.current.runtime)
+    }
+}
+
+fn binary_is_current(layout: &Layout) -> bool {
+    let (copy, Ok(this)) = (layout.binary(), std::env::current_exe()) else { return false };
+    let is_same = || {
+        this == copy
+            || digest::of_file(&copy).is_ok_and(|copied| digest::of_file(&this).is_ok_and(|ours| ours == copied))
+    };
+    copy.metadata().is_ok_and(|found| os::is_executable(&found)) && is_same()
+}

@@ -1,0 +1,41 @@
+//! The doctor's look at the runtime.
+
+use crate::config::Config;
+use crate::context::Context;
+use crate::error::Result;
+use crate::finding::Finding;
+use crate::profile::Install;
+use crate::store;
+use crate::supervise::Revision;
+
+const CHECK: &str = "runtime";
+
+pub fn findings(context: &Context, config: &Config) -> Vec<Finding> {
+    if config.is_external() {
+        return vec![Finding::ok(CHECK, "none is needed: searches go to an existing instance")];
+    }
+    examine(context).unwrap_or_else(|error| vec![Finding::error(CHECK, error.message, error.hint)])
+}
+
+fn examine(context: &Context) -> Result<Vec<Finding>> {
+    let install = Install::current(&context.layout)?;
+    let python = install.borrowed.as_ref().map_or("its own Python".into(), |python| python.path.display().to_string());
+    let damage = store::inspect(&context.layout.runtime(&install.runtime))?;
+    let mut findings = vec![match damage.first() {
+        None => Finding::ok(
+            CHECK,
+            format!("SearXNG {} of {} on {python}; every file has its digest", install.short_commit(), install.date),
+        ),
+        Some(first) => {
+            let message = format!("{} is {} ({} wrong in all)", first.path, first.problem, damage.len());
+            Finding::error(CHECK, message, "run `searxng-bootstrap --repair`")
+        }
+    }];
+    let revision = Revision::of(&install);
+    if revision.stale {
+        let message =
+            format!("this revision is {} days old, and search engines change within months", revision.age_days);
+        findings.push(Finding::warning(CHECK, message, "run `searxng-bootstrap update`"));
+    }
+    Ok(findings)
+}

@@ -1,0 +1,119 @@
+//! Runs the downloads of a plan side by side, and hands each file on as it arrives.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use super::Supply;
+use super::step::Fetch;
+use crate::context::Context;
+use crate::error::{Code, Error, Result};
+use crate::fetch::{Failure, Fetcher, Origin, Pip, Progress, Source};
+use crate::lock::StoreLock;
+use crate::manifest::{Artifact, Kind};
+use crate::store::{self, Staging};
+use crate::unpack::Verified;
+use crate::{killpoint, parallel};
+
+const CONNECTIONS: usize = 6;
+/// pip downloads one file at a time and delivers none until it has all, but each copy costs a start.
+const PIPS: usize = 2;
+
+/// A failure, and the kind of file that it concerns when another source could stand in.
+pub struct Setback {
+    pub kind: Option<Kind>,
+    pub failure: Failure,
+}
+
+impl From<Error> for Vec<Setback> {
+    fn from(error: Error) -> Self {
+        vec![Setback { kind: None, failure: error.into() }]
+    }
+}
+
+pub struct Gather<'a> {
+    pub context: &'a Context,
+    pub held: &'a StoreLock,
+    pub supply: &'a Supply,
+    /// Runs pip. It may be the Python that is being fetched, so it is used only once that is handed on.
+    pub python: &'a Path,
+    /// The Python version that the wheels are for.
+    pub minor: u8,
+}
+
+type Take<'a> = dyn Fn(Verified) -> Result<()> + Sync + 'a;
+
+impl Gather<'_> {
+    pub fn run(&self, kept: &[Artifact], fetches: &[Fetch], take: &Take) -> Result<(), Vec<Setback>> {
+        let wanted = || fetches.iter().flat_map(|fetch| fetch.files.iter().map(|file| (file, Some(&fetch.from))));
+        let progress = Progress::new(&self.context.events, wanted().map(|(file, _)| file));
+        let fetcher = Fetcher {
+            context: self.context,
+            progress,
+            has_fallback: self.supply.source == Source::Auto,
+            _held: self.held,
+        };
+        let (by_pip, mut direct): (Vec<_>, Vec<_>) = wanted()
+            .chain(kept.iter().map(|file| (file, None)))
+            .partition(|(_, origin)| *origin == Some(&Origin::Index));
+        // The small wheels hold most of the code to compile, so they come before the large ones.
+        direct.sort_by_key(|(file, _)| (file.kind == Kind::Wheel, file.size));
+        let mut pull = |kind| direct.iter().position(|(file, _)| file.kind == kind).map(|index| direct.remove(index));
+        let (python, searxng) = (pull(Kind::Python), pull(Kind::Searxng));
+
+        let setbacks = Mutex::new(Vec::new());
+        let list = || setbacks.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_well = || list().is_empty();
+        let note = |kind, failure| list().push(Setback { kind, failure });
+        let obtain = |(file, origin): &(&Artifact, Option<&Origin>)| {
+            let outcome = origin.map_or_else(|| Ok(self.kept(file)?), |origin| fetcher.fetch(file, origin));
+            outcome.map_err(|failure| note(Some(file.kind), failure)).ok()
+        };
+        let hand_on = |file: Option<Verified>| {
+            if let Some(Err(error)) = file.filter(|_| is_well()).map(take) {
+                note(None, error.into());
+            }
+        };
+        std::thread::scope(|scope| {
+            scope.spawn(|| hand_on(searxng.as_ref().and_then(obtain)));
+            // Python gets the line to itself: which wheels are wanted depends on it, and all else waits for it.
+            let python = python.as_ref().and_then(obtain);
+            if python.is_some() {
+                killpoint::pass(&self.context.env);
+            }
+            scope.spawn(|| parallel::map(&direct, CONNECTIONS, |job| is_well().then(|| hand_on(obtain(job)))));
+            hand_on(python);
+            parallel::map(&batches(by_pip.iter().map(|(file, _)| *file)), PIPS, |batch| {
+                match is_well().then(|| self.by_pip(&fetcher, batch)) {
+                    Some(Ok(files)) => files.into_iter().map(Some).for_each(hand_on),
+                    Some(Err(error)) => note(None, error.into()),
+                    None => {}
+                }
+            });
+        });
+        let setbacks = std::mem::take(&mut *list());
+        if setbacks.is_empty() { Ok(()) } else { Err(setbacks) }
+    }
+
+    fn kept(&self, file: &Artifact) -> Result<Verified> {
+        store::kept(&self.context.layout, file)?.ok_or_else(|| {
+            Error::new(
+                Code::DigestMismatch,
+                format!("the kept download of {} changed just now", file.name),
+                "run the command again",
+            )
+        })
+    }
+
+    fn by_pip(&self, fetcher: &Fetcher, wheels: &[Artifact]) -> Result<Vec<Verified>> {
+        let scratch = Staging::new(&self.context.layout, self.held)?;
+        fetcher.by_pip(&Pip { python: self.python, scratch: scratch.path() }, wheels, self.minor)
+    }
+}
+
+/// Deals the wheels out evenly.
+fn batches<'a>(wheels: impl Iterator<Item = &'a Artifact>) -> Vec<Vec<Artifact>> {
+    let mut batches = vec![Vec::new(); PIPS];
+    wheels.enumerate().for_each(|(index, wheel)| batches[index % PIPS].push(wheel.clone()));
+    batches.retain(|batch| !batch.is_empty());
+    batches
+}

@@ -1,0 +1,126 @@
+//! Finds what may be removed: the remains of interrupted runs, and for --clean a whole profile.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::facts::Look;
+use super::{Scope, Step};
+use crate::config::Config;
+use crate::context::Context;
+use crate::error::Result;
+use crate::layout::Layout;
+use crate::lock::{self, RuntimeLease};
+use crate::profile::{self, Receipt};
+use crate::supervise::Report;
+use crate::{disk, store};
+
+/// While another process holds the lock, such files are its work in progress.
+pub fn leftovers(layout: &Layout, look: Look) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    if look == (Look::Locked { store: true }) || !lock::is_held(&layout.store_lock()) {
+        found.extend(store::leftovers(layout)?);
+        found.extend(starting_with(disk::DRAFT_PREFIX, &layout.bin())?);
+    }
+    if matches!(look, Look::Locked { .. }) || !lock::is_held(&layout.change_lock()) {
+        found.extend(starting_with(disk::DRAFT_PREFIX, &layout.profile())?);
+        found.extend(starting_with(disk::DRAFT_PREFIX, &layout.manifests())?);
+    }
+    Ok(found)
+}
+
+/// The profile's files, then what no other profile needs from the store, then the locks.
+pub fn of_profile(
+    context: &Context,
+    config: &Config,
+    scope: Scope,
+    purge: bool,
+    running: Option<&Report>,
+) -> Result<Vec<Step>> {
+    let layout = &context.layout;
+    // A receipt from a newer release is refused here, before anything is touched.
+    Receipt::read(layout)?;
+    let siblings = profile::siblings(layout)?;
+    let is_whole = scope == Scope::Everything;
+    let configs = siblings
+        .iter()
+        .filter_map(|sibling| Config::load(&Context { layout: sibling.clone(), ..context.clone() }).ok());
+    let configs: Vec<_> = configs.chain([config.clone()]).collect();
+    let mut named: Vec<_> = configs.iter().filter_map(|config| config.settings.clone()).collect();
+    named.extend(config.manifest.clone().filter(|_| !purge));
+    let removal = |what, paths: Vec<PathBuf>| {
+        Step::remove(what, paths.into_iter().flat_map(|path| sparing(&named, path)).collect())
+    };
+
+    let state = if is_whole { layout.state() } else { layout.run_record() };
+    let mut steps = vec![removal(
+        "the profile's generated files",
+        vec![layout.receipt(), state, layout.logs(), layout.temp(), layout.manifests()],
+    )];
+    match profile::references_of_others(layout)? {
+        Some(needed) => {
+            let is_ours = |id: &str| running.is_some_and(|report| report.launch.install.runtime == id);
+            let unused = store::runtimes(layout)?
+                .into_iter()
+                .filter(|id| !needed.contains(id) && (is_ours(id) || !RuntimeLease::is_taken(layout, id)));
+            steps.extend(
+                unused.map(|runtime| Some(Step::Evict { bytes: disk::size(&layout.runtime(&runtime)), runtime })),
+            );
+            let unused = store::downloads(layout)?.into_iter().filter(|name| !needed.contains(name));
+            steps.push(removal("downloads", unused.map(|name| layout.download(&name)).collect()));
+        }
+        None => {
+            context.events.warn("another profile's receipt cannot be read, so the shared runtimes and downloads stay")
+        }
+    }
+    let is_alone = !siblings
+        .iter()
+        .any(|sibling| [sibling.receipt(), sibling.state(), sibling.dsh_record()].iter().any(|path| path.exists()));
+    if is_whole && is_alone {
+        steps.push(removal("the copy of this program", starting_with("searxng-bootstrap", &layout.bin())?));
+    }
+    if purge {
+        let kept_until_now =
+            vec![layout.settings(), layout.backups(), layout.credentials(), layout.secret(), layout.config()];
+        steps.push(removal("settings, options and credentials", kept_until_now));
+    }
+    let locks = [Some(layout.run_lock()), is_alone.then(|| layout.store_lock()), Some(layout.change_lock())];
+    steps.push(removal(
+        "the locks",
+        locks.into_iter().flatten().flat_map(|lock| [lock::signature_path(&lock), lock]).collect(),
+    ));
+    Ok(steps.into_iter().flatten().collect())
+}
+
+/// Removes the folders that a clean has emptied.
+pub fn remove_empty_folders(layout: &Layout) {
+    let (manifests, profile, profiles) = (layout.manifests(), layout.profile(), layout.profiles());
+    for folder in [
+        manifests,
+        profile,
+        profiles,
+        layout.downloads(),
+        layout.runtimes(),
+        layout.leases(),
+        layout.staging(),
+        layout.trash(),
+        layout.bin(),
+    ] {
+        let _ = fs::remove_dir(folder);
+    }
+}
+
+/// `path` if it exists, less any file that the user named.
+fn sparing(named: &[PathBuf], path: PathBuf) -> Vec<PathBuf> {
+    let Ok(real) = fs::canonicalize(&path) else { return Vec::from_iter(path.is_symlink().then_some(path)) };
+    match named.iter().filter_map(|file| fs::canonicalize(file).ok()).find(|file| file.starts_with(&real)) {
+        None => vec![path],
+        Some(file) if file == real => Vec::new(),
+        Some(_) => disk::list(&path).unwrap_or_default().into_iter().flat_map(|entry| sparing(named, entry)).collect(),
+    }
+}
+
+fn starting_with(prefix: &str, folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = disk::list(folder)?;
+    paths.retain(|path| path.file_name().and_then(|name| name.to_str()).is_some_and(|name| name.starts_with(prefix)));
+    Ok(paths)
+}

@@ -1,0 +1,176 @@
+//! Observe, plan, apply. Preparing, repairing, cleaning and updating are goals for the same loop.
+
+mod apply;
+mod build;
+mod bundle;
+mod choose;
+mod facts;
+mod findings;
+mod gather;
+mod litter;
+mod plan;
+mod step;
+mod supply;
+
+use serde_json::json;
+
+pub use self::bundle::bundle;
+pub use self::choose::PythonWish;
+use self::facts::Facts;
+pub use self::findings::findings;
+use self::plan::plan;
+pub use self::step::Step;
+pub use self::supply::Supply;
+use crate::config::{Change, Config};
+use crate::context::Context;
+use crate::error::Result;
+use crate::layout::DEFAULT_PROFILE;
+use crate::lock::{self, ChangeLock, RunLock, StoreLock};
+use crate::{service, supervise};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Prepared,
+    /// The same, after checking every file.
+    Repaired,
+    Absent {
+        purge: bool,
+    },
+}
+
+/// How much of the machine a goal is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Everything,
+    /// All but the service and the start, which the caller makes itself.
+    Foreground,
+    /// The runtime, and a server that is already running on it.
+    Switch,
+    /// The runtime and first-run settings. No flag is remembered.
+    Runtime,
+}
+
+pub struct Request {
+    pub goal: Goal,
+    pub scope: Scope,
+    pub flags: Vec<Change>,
+    pub offline: bool,
+    pub python: PythonWish,
+}
+
+pub struct Outcome {
+    pub config: Config,
+    pub applied: Vec<Step>,
+}
+
+/// The steps that `run` would take. Writes nothing and contacts no other machine.
+pub fn print(context: &Context, mut request: Request) -> Result<Vec<Step>> {
+    let config = resolve(context, &mut request)?;
+    let facts = Facts::observe(
+        context,
+        &request,
+        &config,
+        &Supply::new(context, &config, request.offline)?,
+        facts::Look::Print,
+    )?;
+    facts.tell(context);
+    Ok(plan(&request, &facts))
+}
+
+pub fn run(context: &Context, mut request: Request) -> Result<Outcome> {
+    if request.scope == Scope::Foreground && lock::is_held(&context.layout.run_lock()) {
+        return Err(RunLock::refusal(&context.layout));
+    }
+    let config = resolve(context, &mut request)?;
+    // With nothing to do, nothing is written: not even a lock.
+    let facts = Facts::observe(
+        context,
+        &request,
+        &config,
+        &Supply::new(context, &config, request.offline)?,
+        facts::Look::Unlocked,
+    )?;
+    let steps = plan(&request, &facts);
+    if steps.is_empty() {
+        facts.tell(context);
+        return Ok(Outcome { config, applied: steps });
+    }
+    let purpose = match request.goal {
+        Goal::Prepared => "prepare",
+        Goal::Repaired => "repair",
+        Goal::Absent { .. } => "clean",
+    };
+    let change = ChangeLock::take(context, purpose)?;
+    let store = steps.iter().any(Step::needs_store).then(|| StoreLock::take(context)).transpose()?;
+    run_under(context, request, &change, store)
+}
+
+/// Looks again, since others may have been at work before the locks were ours.
+pub fn run_under(
+    context: &Context,
+    mut request: Request,
+    change: &ChangeLock,
+    mut store: Option<StoreLock>,
+) -> Result<Outcome> {
+    let config = resolve(context, &mut request)?;
+    let mut supply = Supply::new(context, &config, request.offline)?;
+    loop {
+        let facts =
+            Facts::observe(context, &request, &config, &supply, facts::Look::Locked { store: store.is_some() })?;
+        let steps = plan(&request, &facts);
+        if store.is_none() && steps.iter().any(Step::needs_store) {
+            store = Some(StoreLock::take(context)?);
+            continue;
+        }
+        if facts.needs_port(&request) {
+            supervise::check_port(&config)?;
+        }
+        match (apply::Applier { context, config: &config, facts: &facts, supply: &supply, change })
+            .run(&steps, &mut store)
+        {
+            Ok(()) => {
+                facts.tell(context);
+                return Ok(Outcome { config, applied: steps });
+            }
+            Err(setbacks) => supply.work_around(context, setbacks)?,
+        }
+    }
+}
+
+/// The options in force. Choices that came another way than by a flag join the flags, to be remembered.
+fn resolve(context: &Context, request: &mut Request) -> Result<Config> {
+    let (layout, flags) = (&context.layout, &mut request.flags);
+    let config = Config::load_with(context, flags)?;
+    if !matches!(request.scope, Scope::Everything | Scope::Foreground) || matches!(request.goal, Goal::Absent { .. }) {
+        return Ok(config);
+    }
+    let mut choose = |key, value| {
+        if !flags.iter().any(|(chosen, _)| *chosen == key) {
+            flags.push((key, Some(value)));
+        }
+    };
+    // A unit does not see this shell's environment.
+    let by_variable = [
+        ("SEARXNG_PORT", "port", json!(config.port)),
+        ("SEARXNG_BIND", "bind", json!(config.bind)),
+        ("SEARXNG_PYTHON", "python", json!(config.python)),
+    ];
+    for (variable, key, value) in by_variable {
+        if context.env.raw(variable).is_some() && !value.is_null() {
+            choose(key, value);
+        }
+    }
+    let is_new = config.settings.is_none() && !layout.settings().exists() && !layout.receipt().exists();
+    if is_new
+        && layout.profile_name() == DEFAULT_PROFILE
+        && !config.is_external()
+        && let Some(script) = service::script_install(context)?
+    {
+        context.events.notice(format!("Taking over the settings and port of {}", script.settings.display()));
+        choose("settings", json!(script.settings));
+        if let Some(port) = config.port.or(script.port) {
+            choose("port", json!(port));
+        }
+    }
+    Config::load_with(context, &request.flags)
+}

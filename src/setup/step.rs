@@ -1,0 +1,178 @@
+//! The steps of a plan: what --print shows is what is applied.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use indicatif::DecimalBytes;
+use serde::Serialize;
+
+use crate::config::Change;
+use crate::fetch::Origin;
+use crate::manifest::{Artifact, Kind};
+use crate::store::Damage;
+use crate::{dsh, service};
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "step", rename_all = "camelCase")]
+pub enum Step {
+    Remove {
+        what: &'static str,
+        paths: Vec<PathBuf>,
+        bytes: u64,
+    },
+    Fetch(Fetch),
+    Build {
+        path: PathBuf,
+        python: Option<PathBuf>,
+    },
+    Mend {
+        path: PathBuf,
+        damage: Vec<Damage>,
+    },
+    WriteSettings {
+        path: PathBuf,
+    },
+    UndoEdit,
+    /// Loads the user's settings on the new runtime, before anything is switched.
+    Try {
+        settings: PathBuf,
+    },
+    Reload,
+    Remember {
+        keys: Vec<&'static str>,
+        /// Not shown: an address can hold a password.
+        #[serde(skip)]
+        changes: Vec<Change>,
+    },
+    Activate {
+        commit: String,
+        date: String,
+    },
+    CopyBinary {
+        path: PathBuf,
+    },
+    Stop,
+    Start,
+    Evict {
+        runtime: String,
+        bytes: u64,
+    },
+    #[serde(untagged)]
+    Service(service::Step),
+    #[serde(untagged)]
+    Dsh(dsh::Step),
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Fetch {
+    pub what: &'static str,
+    pub from: Origin,
+    pub bytes: u64,
+    pub files: Vec<Artifact>,
+}
+
+impl Fetch {
+    /// One for Python, one for SearXNG and one for all the wheels.
+    pub fn grouped(files: &[(Artifact, Origin)]) -> Vec<Self> {
+        let groups = files.chunk_by(|one, next| one.0.kind == next.0.kind && one.1 == next.1);
+        let fetch = |group: &[(Artifact, Origin)]| Self {
+            what: match group[0].0.kind {
+                Kind::Python => "Python",
+                Kind::Searxng | Kind::Carrier => "SearXNG",
+                Kind::Wheel => "wheels",
+            },
+            from: group[0].1.clone(),
+            bytes: group.iter().map(|(file, _)| file.size).sum(),
+            files: group.iter().map(|(file, _)| file.clone()).collect(),
+        };
+        groups.map(fetch).collect()
+    }
+}
+
+impl Step {
+    pub fn remove(what: &'static str, paths: Vec<PathBuf>) -> Option<Self> {
+        let bytes = paths.iter().map(|path| crate::disk::size(path)).sum();
+        (!paths.is_empty()).then_some(Self::Remove { what, paths, bytes })
+    }
+
+    /// Activating counts: until the receipt names a runtime, another profile's clean would remove it.
+    pub fn needs_store(&self) -> bool {
+        use Step::{Activate, Build, CopyBinary, Evict, Fetch, Mend, Remove};
+        matches!(
+            self,
+            Remove { .. } | Fetch(_) | Build { .. } | Mend { .. } | Activate { .. } | CopyBinary { .. } | Evict { .. }
+        )
+    }
+
+    pub fn download_bytes(&self) -> u64 {
+        if let Self::Fetch(fetch) = self { fetch.bytes } else { 0 }
+    }
+
+    pub fn freed_bytes(&self) -> u64 {
+        if let Self::Remove { bytes, .. } | Self::Evict { bytes, .. } = self { *bytes } else { 0 }
+    }
+
+    /// Its fields, and its description as `message`.
+    pub fn to_json(&self) -> serde_json::Value {
+        let mut fields = serde_json::json!(self);
+        fields["message"] = self.to_string().into();
+        fields
+    }
+}
+
+impl fmt::Display for Fetch {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let about = if self.files.iter().all(|file| file.exact_size().is_some()) { "" } else { "about " };
+        let what = match &self.files[..] {
+            [only] if only.kind == Kind::Wheel => only.name.clone(),
+            [_] => self.what.to_owned(),
+            files => format!("{} {}", files.len(), self.what),
+        };
+        write!(formatter, "Fetch {what} ({about}{:.1}) from {}", DecimalBytes(self.bytes), self.from)
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Remove { what, paths, bytes } => {
+                let names = paths.iter().map(|path| path.file_name().unwrap_or_default().display().to_string());
+                write!(out, "Remove {what} ({:.1}): {}", DecimalBytes(*bytes), some_of(names))
+            }
+            Self::Fetch(fetch) => fetch.fmt(out),
+            Self::Build { path, python: None } => write!(out, "Build the runtime {}", path.display()),
+            Self::Build { path, python: Some(python) } => {
+                write!(out, "Build the runtime {} on {}", path.display(), python.display())
+            }
+            Self::Mend { damage, .. } => {
+                write!(
+                    out,
+                    "Mend the runtime: {}",
+                    some_of(damage.iter().map(|file| format!("{} is {}", file.path, file.problem)))
+                )
+            }
+            Self::WriteSettings { path } => write!(out, "Write first-run settings to {}", path.display()),
+            Self::UndoEdit => write!(out, "Undo an interrupted edit of the settings"),
+            Self::Try { settings } => write!(out, "Try the new runtime with {}", settings.display()),
+            Self::Reload => write!(out, "Replace the running server once its successor is ready"),
+            Self::Remember { keys, .. } => write!(out, "Remember {}", keys.join(", ")),
+            Self::Activate { commit, date } => write!(out, "Use SearXNG {commit:.9} of {date}"),
+            Self::CopyBinary { path } => write!(out, "Copy this program to {}", path.display()),
+            Self::Stop => write!(out, "Stop SearXNG"),
+            Self::Start => write!(out, "Start SearXNG"),
+            Self::Evict { runtime, bytes } => write!(out, "Remove the runtime {runtime} ({:.1})", DecimalBytes(*bytes)),
+            Self::Service(step) => step.fmt(out),
+            Self::Dsh(step) => step.fmt(out),
+        }
+    }
+}
+
+fn some_of(names: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 6;
+    let more = names.len().saturating_sub(SHOWN);
+    // A download is named by its digest, of which the start is enough.
+    let short = names
+        .take(SHOWN)
+        .map(|name| if crate::digest::is_hex(&name, crate::digest::LENGTH) { name[..8].into() } else { name });
+    short.chain((more > 0).then(|| format!("and {more} more"))).collect::<Vec<_>>().join(", ")
+}
