@@ -1,22 +1,36 @@
-//! The per-user service that keeps the supervisor running.
-#![allow(unused_variables)]
+//! The per-user service that keeps the supervisor running. docs/services.md has the rules.
 
+mod launchd;
 mod named;
+mod names;
+mod observe;
+mod script;
+mod systemd;
+mod task;
+mod template;
 mod tool;
+mod unit;
+mod windowless;
 
+use std::fmt;
 use std::path::PathBuf;
 
 use serde::Serialize;
 
 pub use self::named::{Named, restart_named};
+use self::observe::Owner;
+pub use self::observe::observe;
+pub use self::script::script_install;
+pub use self::unit::Unit;
 use crate::config::ServiceChoice;
 use crate::context::Context;
-use crate::error::Result;
+use crate::disk;
+use crate::error::{Code, Result};
 use crate::finding::Finding;
 
-/// What to look for. Neither field lets `observe` write.
+/// What to look for. No field lets `observe` write.
 pub struct Wish {
-    /// `None` also stands for --clean, --url and --foreground: no unit of ours remains.
+    /// `None` also stands for --clean and --url: no unit of ours remains.
     pub choice: ServiceChoice,
     /// --repair: also ask the manager whether it knows the unit.
     pub deep: bool,
@@ -32,67 +46,155 @@ pub struct Facts {
     pub replaces_script: bool,
     /// Things to tell the user, such as why there is no unit.
     pub notices: Vec<String>,
+    ours: Vec<Unit>,
+    goal: Option<Goal>,
+}
+
+#[derive(Debug)]
+struct Goal {
+    unit: Unit,
+    content: String,
+    owner: Owner,
+    /// The unit is installed, with this content.
+    is_settled: bool,
+    /// Its file holds something else.
+    is_displaced: bool,
+    /// The user named this kind, so doing without it is an error.
+    insists: bool,
+    /// The windowless copy, when it is missing or old.
+    copy: Option<PathBuf>,
 }
 
 /// Serialises as an object whose `step` key names it. Only a step that writes a unit has `content`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(tag = "step", rename_all = "camelCase")]
-pub enum Step {}
-
-impl std::fmt::Display for Step {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        match *self {}
-    }
+#[serde(tag = "step", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Step {
+    CopyWindowless {
+        path: PathBuf,
+    },
+    InstallService {
+        #[serde(flatten)]
+        unit: Unit,
+        content: String,
+        /// The file that is there now goes to the profile's backups.
+        backup: bool,
+        replaces_script: bool,
+        #[serde(skip)]
+        insists: bool,
+    },
+    RemoveService {
+        #[serde(flatten)]
+        unit: Unit,
+    },
 }
 
-pub fn observe(context: &Context, wish: &Wish) -> Result<Facts> {
-    Ok(Facts::default())
+impl fmt::Display for Step {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::CopyWindowless { path } => {
+                write!(formatter, "Copy this program, without a console, to {}", path.display())
+            }
+            Self::InstallService { unit, replaces_script: true, .. } => {
+                write!(formatter, "Take over {unit} from bootstrap-searxng.sh, keeping a backup")
+            }
+            Self::InstallService { unit, backup: true, .. } => write!(formatter, "Rewrite {unit}, keeping a backup"),
+            Self::InstallService { unit, .. } => write!(formatter, "Install {unit}"),
+            Self::RemoveService { unit } => write!(formatter, "Remove {unit}"),
+        }
+    }
 }
 
 pub fn plan(facts: &Facts) -> Vec<Step> {
-    Vec::new()
+    let is_unwanted = |unit: &&Unit| facts.goal.as_ref().is_none_or(|goal| !goal.unit.is(unit));
+    let removals = facts.ours.iter().filter(is_unwanted).map(|unit| Step::RemoveService { unit: unit.clone() });
+    let Some(goal) = &facts.goal else { return removals.collect() };
+    let install = (!goal.is_settled).then(|| Step::InstallService {
+        unit: goal.unit.clone(),
+        content: goal.content.clone(),
+        backup: goal.is_displaced,
+        replaces_script: facts.replaces_script,
+        insists: goal.insists,
+    });
+    removals.chain(goal.copy.clone().map(|path| Step::CopyWindowless { path })).chain(install).collect()
 }
 
-/// Runs while no supervisor does, after `layout.binary()` is in place.
+/// Runs while no supervisor does, after `layout.binary()` is in place. Under `auto`, a manager's
+/// refusal is a warning, and no unit is installed.
 pub fn apply(context: &Context, step: &Step) -> Result<()> {
-    match *step {}
-}
-
-/// The unit that `apply` installed for this profile.
-pub struct Unit;
-
-impl Unit {
-    /// Reads files only.
-    pub fn installed(context: &Context) -> Result<Option<Self>> {
-        Ok(None)
+    match step {
+        Step::CopyWindowless { .. } => windowless::write(&context.layout),
+        Step::RemoveService { unit } => {
+            unit.kind.manager().remove(context, unit)?;
+            unit.forget(&context.layout)
+        }
+        Step::InstallService { unit, content, backup, replaces_script, insists } => {
+            match install(context, unit, content, *backup) {
+                Err(error)
+                    if !insists
+                        && !replaces_script
+                        && matches!(error.code, Code::ServiceFailed | Code::PermissionDenied) =>
+                {
+                    context.events.warn(observe::without_service(&error));
+                    Ok(())
+                }
+                outcome => outcome,
+            }
+        }
     }
-
-    /// Has the manager run the supervisor; does not wait for it.
-    pub fn start(&self, context: &Context) -> Result<()> {
-        Ok(())
-    }
-
-    /// Called once the supervisor has obeyed its own stop order, so that the manager agrees.
-    pub fn stop(&self, context: &Context) -> Result<()> {
-        Ok(())
-    }
-
-    /// What `status` shows, such as the kind, the name and the manager's view.
-    pub fn describe(&self, context: &Context) -> serde_json::Value {
-        serde_json::Value::Null
-    }
-}
-
-/// What bootstrap-searxng.sh left in SEARXNG_HOME.
-pub struct ScriptInstall {
-    pub settings: PathBuf,
-    pub port: Option<u16>,
-}
-
-pub fn script_install(context: &Context) -> Result<Option<ScriptInstall>> {
-    Ok(None)
 }
 
 pub fn findings(context: &Context) -> Vec<Finding> {
-    Vec::new()
+    const CHECK: &str = "service";
+    const REPAIR: &str = "run `searxng-bootstrap --repair`";
+    let unit = match Unit::recorded(&context.layout) {
+        Ok(Some(unit)) => unit,
+        Ok(None) => return vec![Finding::ok(CHECK, "no service is installed; the first search starts SearXNG")],
+        Err(error) => return vec![Finding::error(CHECK, error.message, error.hint)],
+    };
+    let manager = unit.kind.manager();
+    let program =
+        if unit.kind == unit::Kind::Task { windowless::path(&context.layout) } else { context.layout.binary() };
+    vec![match manager.view(context, &unit) {
+        _ if unit.text().is_none() => Finding::error(CHECK, format!("{} is missing", unit.path.display()), REPAIR),
+        _ if !program.exists() => {
+            Finding::error(CHECK, format!("{unit} runs {}, which is missing", program.display()), REPAIR)
+        }
+        _ if unit.text() != manager.render(context, &unit).ok() => {
+            Finding::warning(CHECK, format!("{unit} is not as this release writes it"), REPAIR)
+        }
+        Ok(view) if view.enabled => Finding::ok(CHECK, format!("{unit} is enabled")),
+        Ok(_) => Finding::warning(CHECK, format!("{unit} will not start at login"), REPAIR),
+        Err(error) => Finding::warning(CHECK, error.message, error.hint),
+    }]
+}
+
+// If the manager refuses, what was there before is put back.
+fn install(context: &Context, unit: &Unit, content: &str, backup: bool) -> Result<()> {
+    let (layout, manager, before) = (&context.layout, unit.kind.manager(), unit.text());
+    if let Some(bytes) = disk::read(&unit.path)?.filter(|_| backup) {
+        let name = unit.path.file_name().unwrap_or_default().display();
+        let copy = layout.backups().join(format!("{name}.{}", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.3fZ")));
+        disk::replace(&copy, &bytes)?;
+        context.events.notice(format!("The old {name} is kept as {}", copy.display()));
+    }
+    unit.forget(layout)?;
+    // Not written through: a link's target is somebody's file, and launchd refuses loose permissions.
+    if unit.path.is_symlink() || before.as_deref() == Some(content) {
+        disk::remove(&unit.path)?;
+    }
+    unit.write(content)?;
+    if let Err(error) = manager.register(context, unit) {
+        let _ = match before.filter(|text| script::folder_of(text).is_some()) {
+            Some(text) => unit
+                .write(&text)
+                .and_then(|()| manager.register(context, unit))
+                .and_then(|()| manager.start(context, unit)),
+            None => manager.remove(context, unit),
+        };
+        return Err(error);
+    }
+    if context.env.raw("SSL_CERT_FILE").is_some() && unit.kind != unit::Kind::Task {
+        context.events.notice("A service does not see this shell's SSL_CERT_FILE. If engines need it, set outgoing.verify in the settings");
+    }
+    unit.record(layout)
 }

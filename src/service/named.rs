@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::launchd;
 use super::tool::Tool;
 use crate::context::Context;
 use crate::error::{Code, Error, Result};
@@ -30,9 +31,8 @@ pub fn restart_named(context: &Context, named: Named) -> Result<()> {
             either(systemctl.run(&["--user", "restart", name]), as_system)
         }
         Named::LaunchAgent(label) => {
-            let (label, user) = (checked(label)?, tool("id").run(&["-u"])?);
-            let kick =
-                |domain| tool("launchctl").run(&["kickstart", "-k", &format!("{domain}/{}/{label}", user.trim())]);
+            let label = checked(label)?;
+            let kick = |domain| tool("launchctl").run(&["kickstart", "-k", &launchd::target(domain, label)?]);
             either(kick("gui"), || kick("user"))
         }
         Named::WindowsTask(name) => {

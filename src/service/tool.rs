@@ -48,9 +48,10 @@ impl<'a> Tool<'a> {
         command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.envs(self.fallback_variable.filter(|(name, _)| self.context.env.raw(name).is_none()));
         let child = os::spawn_tied(&mut command).map_err(|cause| failure(&format!("cannot be run: {cause}")))?;
-        let (sender, receiver) = mpsc::channel();
+        let (pid, (sender, receiver)) = (child.id(), mpsc::channel());
         std::thread::spawn(move || sender.send(child.wait_with_output()));
         let Ok(Ok(output)) = receiver.recv_timeout(PATIENCE) else {
+            let _ = os::terminate(pid);
             return Err(failure(&format!("did not finish within {} s", PATIENCE.as_secs())));
         };
         let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
