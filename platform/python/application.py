@@ -74,7 +74,9 @@ def prove(order: Order) -> None:
     try:
         load({**order, "settings": str(settings)})
     except StartError as failure:
-        hint = "this revision does not run on this Python; nothing was switched. Try another --ref, --manifest or --python"
+        hint = (
+            "this revision does not run on this Python; nothing was switched. Try another --ref, --manifest or --python"
+        )
         raise StartError("start_failed", str(failure), hint) from failure
     for name in LATE_IMPORTS:
         with contextlib.suppress(ImportError):

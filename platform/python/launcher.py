@@ -66,10 +66,13 @@ def perform(order: Order, root: Path, channel: Channel) -> None:
         channel.say("done", result=application.catalogue_of(order))
     elif order["task"] == "check":
         application.load(order)
-        channel.say("done", result=None)
+        channel.say("done", result=list(sys.modules["searx.engines"].engines))
     elif order["task"] == "prove":
         import bytecode
+        import speed
 
+        with application.explained(order):
+            speed.keep_defaults(application.searx_folder(order))
         application.prove(order)
         bytecode.compile_imported(root)
         channel.say("done", result=None)

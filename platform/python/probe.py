@@ -15,7 +15,9 @@ def flaw() -> "str | None":
     if sysconfig.get_config_var("Py_GIL_DISABLED"):
         return "it is a free-threaded build"
     for module in ("ssl", "sqlite3", "zlib"):
-        if not importlib.util.find_spec(module) or not importlib.util.find_spec(module if module == "zlib" else "_" + module):
+        if not importlib.util.find_spec(module) or not importlib.util.find_spec(
+            module if module == "zlib" else "_" + module
+        ):
             return "it was built without " + module
     return None
 

@@ -24,11 +24,12 @@ macro_rules! modules {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../platform/python/", $name)))),*] };
 }
 
-const MODULES: [(&str, &str); 9] = modules![
+const MODULES: &[(&str, &str)] = &modules![
     "launcher.py",
     "application.py",
     "serve.py",
     "speed.py",
+    "deferred.py",
     "bytecode.py",
     "compat.py",
     "derive.py",
@@ -41,16 +42,6 @@ const INHERITED: [&str; 10] =
     ["PATH", "HOME", "LANG", "LC_ALL", "TZ", "SSL_CERT_DIR", "LD_LIBRARY_PATH", "SYSTEMROOT", "WINDIR", "USERPROFILE"];
 
 const CHECK_PATIENCE_SECONDS: u64 = 180;
-
-/// Loads `settings` as a start would, on the profile's runtime, without serving.
-pub fn check(context: &Context, settings: &Path) -> Result<()> {
-    Launcher::of(context, &Install::current(&context.layout)?)?.check(settings)
-}
-
-/// What `describe` in catalogue.py returns for `settings`, on the profile's runtime.
-pub fn catalogue(context: &Context, settings: &Path) -> Result<Value> {
-    Launcher::of(context, &Install::current(&context.layout)?)?.ask(json!({"task": "catalogue", "settings": settings}))
-}
 
 /// The program of a runtime's Python.
 pub fn interpreter(root: &Path, borrowed: Option<&Borrowed>) -> PathBuf {
@@ -90,13 +81,24 @@ impl<'a> Launcher<'a> {
         Ok(Self { context, install, root, temp, script })
     }
 
+    /// What `describe` in catalogue.py returns for `settings`.
+    pub fn catalogue(&self, settings: &Path) -> Result<Value> {
+        self.ask(json!({"task": "catalogue", "settings": settings}))
+    }
+
     pub fn check(&self, settings: &Path) -> Result<()> {
+        self.loaded_engines(settings).map(drop)
+    }
+
+    /// Loads `settings` as a start would, without serving.
+    pub fn loaded_engines(&self, settings: &Path) -> Result<Vec<String>> {
         // Its own folder keeps the trial away from the running server's caches.
         let scratch =
             tempfile::Builder::new().prefix("check-").tempdir_in(&self.temp).or_cannot("write in", &self.temp)?;
         let trial =
             Self { temp: scratch.path().to_owned(), root: self.root.clone(), script: self.script.clone(), ..*self };
-        trial.ask(json!({"task": "check", "settings": settings, "secret": digest::random()})).map(drop)
+        let names = trial.ask(json!({"task": "check", "settings": settings, "secret": digest::random()}))?;
+        Ok(serde_json::from_value(names).unwrap_or_default())
     }
 
     /// Shows that a fresh runtime works, and compiles whatever that imported.
@@ -190,7 +192,7 @@ pub fn died(status: &str, last_words: &str) -> Error {
 
 // The folder is named by its content, so two releases of this program never share one.
 fn write_modules(temp: &Path) -> Result<PathBuf> {
-    let id = digest::id_of(MODULES.map(|(_, text)| text).concat().as_bytes());
+    let id = digest::id_of(MODULES.iter().map(|(_, text)| *text).collect::<String>().as_bytes());
     let folder = temp.join(format!("launcher-{id}"));
     for (name, text) in MODULES {
         if disk::read(&folder.join(name))?.as_deref() != Some(text.as_bytes()) {

@@ -1,0 +1,40 @@
+"""Regenerates imported.json, the modules worth compiling. Run it with a runtime's own Python:
+
+RUNTIME/python/bin/python3 -I -S -B manifests/imports.py RUNTIME
+"""
+
+import contextlib
+import importlib
+import json
+import os
+import sys
+import sysconfig
+import tempfile
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+
+
+def main() -> None:
+    runtime = Path(sys.argv[1]).resolve()
+    sys.path += [str(HERE.parent / "platform/python"), str(runtime / "searxng"), str(runtime / "site")]
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        tempfile.tempdir = scratch
+        order = {"runtime": str(runtime), "commit": "0", "date": "2000-01-01", "secret": "only for this list"}
+        for name in ("threading", "bytecode"):
+            importlib.import_module(name)
+        importlib.import_module("application").prove(order)
+        for engine in (runtime / "searxng/searx/engines").glob("[a-z]*.py"):
+            # The database engines need drivers that are not installed.
+            with contextlib.suppress(ImportError):
+                importlib.import_module(f"searx.engines.{engine.stem}")
+    files = [vars(module).get("__file__") for module in sys.modules.values() if module]
+    sources = [Path(file).resolve() for file in files if file]
+    roots = [runtime / "site", Path(sysconfig.get_path("stdlib")).resolve()]
+    inside = {path.relative_to(root).as_posix() for path in sources for root in roots if path.is_relative_to(root)}
+    (HERE / "imported.json").write_text(json.dumps(sorted(p for p in inside if p.endswith(".py")), indent=0) + "\n")
+
+
+if __name__ == "__main__":
+    main()
