@@ -46,9 +46,7 @@ pub fn create_folder(path: &Path) -> Result<()> {
 
 /// Removes a file, link or folder, if there is one.
 pub fn remove(path: &Path) -> Result<()> {
-    let removed = fs::symlink_metadata(path)
-        .and_then(|found| if found.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) });
-    optional(removed).map(drop).or_cannot("remove", path)
+    optional(os::remove(path)).map(drop).or_cannot("remove", path)
 }
 
 /// The file's bytes, or nothing when it does not exist.

@@ -22,6 +22,8 @@ impl Pip<'_> {
             named().map(|(name, digest)| format!("{}=={} --hash=sha256:{digest}\n", name.project, name.version));
         let platforms: BTreeSet<_> = named().flat_map(|(name, _)| name.platforms()).collect();
         let mut options = vec!["--require-hashes".into(), "--no-deps".into(), format!("--python-version=3.{minor}")];
+        // The pins have decided that already, and the carrier's own code never runs.
+        options.push("--ignore-requires-python".into());
         options.extend(["--implementation=cp".into(), format!("--abi=cp3{minor}")]);
         options.extend(platforms.iter().map(|platform| format!("--platform={platform}")));
         self.download(&lines.collect::<String>(), &options)
