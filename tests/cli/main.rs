@@ -3,6 +3,8 @@
 
 mod dsh;
 mod engines;
+mod install;
 mod platforms;
 mod provider;
+mod server;
 mod support;

@@ -50,6 +50,16 @@ pub fn mirror() -> PathBuf {
     })
 }
 
+/// A mirror folder with a private Python, a forge-shaped SearXNG archive, and `manifest.json` to pin them.
+pub fn private_mirror() -> PathBuf {
+    let mirror = mirror();
+    cached(&format!("private-{}", mirror.file_name().unwrap().display()), |folder| {
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/private_mirror.py");
+        let run = Run::of(Command::new(python()).arg(script).arg(&mirror).arg(folder));
+        assert_eq!(run.status, Some(0), "{run:#?}");
+    })
+}
+
 /// Gives `home` the downloads and the runtime of `mirror`, as hard links.
 pub fn link_store(home: &Path) {
     let mirror = mirror();
@@ -61,6 +71,10 @@ pub fn link_store(home: &Path) {
     for entry in ["downloads", "runtimes"].into_iter().flat_map(|part| walkdir::WalkDir::new(store.join(part))) {
         let entry = entry.unwrap();
         let copy = home.join(entry.path().strip_prefix(&store).unwrap());
-        if entry.file_type().is_dir() { fs::create_dir_all(copy) } else { fs::hard_link(entry.path(), copy) }.unwrap();
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(copy).unwrap();
+        } else if !copy.exists() {
+            fs::hard_link(entry.path(), copy).unwrap();
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -114,6 +115,14 @@ impl Mock {
     /// A search engine for `mock_settings`, answering as `engine_reply` does.
     pub fn engine() -> Self {
         Self::new(engine_reply)
+    }
+
+    /// A static web server for a flat folder.
+    pub fn folder(folder: PathBuf) -> Self {
+        Self::new(move |request| {
+            let name = request.path().rsplit('/').next().unwrap().replace("%2B", "+");
+            std::fs::read(folder.join(name)).map_or(Reply::new(404, ""), |bytes| Reply::new(200, bytes))
+        })
     }
 
     pub fn requests(&self) -> Vec<Request> {

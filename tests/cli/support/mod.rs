@@ -64,6 +64,24 @@ pub fn get(url: &str, headers: &[(&str, &str)]) -> (u16, String) {
     (response.status().as_u16(), response.body_mut().read_to_string().unwrap())
 }
 
+/// Sees the results of `Mock::engine` through the SearXNG at `url`.
+#[track_caller]
+pub fn assert_searches(url: &str) {
+    let (status, body) = get(&format!("{url}/search?q=probe&format=json"), &[]);
+    assert!(status == 200 && body.contains("Result 1 for probe"), "{status} {body}");
+}
+
+/// A mock engine, and settings that have no other.
+pub fn engine_and_settings() -> (Mock, String) {
+    let engine = Mock::engine();
+    let settings = mock_settings(&[("mock", &engine.url)]);
+    (engine, settings)
+}
+
+pub fn text(path: &Path) -> &str {
+    path.to_str().unwrap()
+}
+
 /// Settings whose only engines are these mocks, given by name and address.
 pub fn mock_settings(engines: &[(&str, &str)]) -> String {
     let mut text = String::from(

@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
@@ -27,20 +27,26 @@ impl Sandbox {
     /// Prepared with these settings and stopped, with port 0, no service and no DSH. It is cheap,
     /// because the runtime and downloads are hard links to shared files: never write into those.
     pub fn prepared(settings: &str) -> Self {
-        let sandbox = Self::new();
+        let sandbox = Self::configured(settings);
         fixtures::link_store(&sandbox.home);
+        sandbox.run(&["--prepare-only"]).ok();
+        sandbox
+    }
+
+    /// Only the settings and options of `prepared`: nothing is installed.
+    pub fn configured(settings: &str) -> Self {
+        let sandbox = Self::new();
         sandbox.write_profile("settings.yml", settings);
         let mirror = Value::from(fixtures::mirror().to_str().unwrap());
         sandbox
             .write_profile("config.yml", &format!("format: 1\nport: 0\nservice: none\ndsh: false\nsource: {mirror}\n"));
-        sandbox.run(&["--prepare-only"]).ok();
         sandbox
     }
 
     /// As `prepared`, and started. Returns the server's address too.
     pub fn serving(settings: &str) -> (Self, String) {
         let sandbox = Self::prepared(settings);
-        let url = sandbox.run(&["start"]).ok()["url"].as_str().unwrap().to_owned();
+        let url = sandbox.run(&["start"]).url();
         (sandbox, url)
     }
 
@@ -62,12 +68,19 @@ impl Sandbox {
         self.env.push((name.into(), value.as_ref().into()));
     }
 
+    /// Has pip take its packages from this folder alone.
+    pub fn use_as_index(&mut self, folder: &Path) {
+        self.set_env("PIP_NO_INDEX", "1");
+        self.set_env("PIP_FIND_LINKS", folder);
+    }
+
     /// Any program, in this sandbox's environment.
     pub fn program(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().current_dir(self.root.path()).stdin(Stdio::null());
         command.env("PATH", fixtures::path()).env("LANG", "C.UTF-8");
         command.env("HOME", self.path("user")).env("DSH_HOME", self.path("dsh"));
+        command.env("SEARXNG_BOOTSTRAP_SCAN_PORTS", "off");
         command.envs(self.env.iter().cloned());
         command
     }
@@ -86,6 +99,17 @@ impl Sandbox {
 
     pub fn status(&self) -> Value {
         self.run(&["status"]).ok()
+    }
+
+    pub fn runtime(&self) -> PathBuf {
+        self.status()["runtime"].as_str().unwrap().into()
+    }
+
+    /// The names of the steps that these arguments would take.
+    #[track_caller]
+    pub fn plan(&self, args: &[&str]) -> Vec<String> {
+        let plan = self.run(&[args, &["--print"]].concat()).ok();
+        plan["steps"].as_array().unwrap().iter().map(|step| step["step"].as_str().unwrap().to_owned()).collect()
     }
 
     /// `pid` or `serverPid` of the status.
@@ -114,11 +138,16 @@ pub struct Run {
     pub stderr: String,
 }
 
-impl Run {
-    pub fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap();
+impl From<Output> for Run {
+    fn from(output: Output) -> Self {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Self {
+        command.output().unwrap().into()
     }
 
     pub fn lines(&self) -> Vec<Value> {
@@ -133,6 +162,12 @@ impl Run {
     pub fn ok(&self) -> Value {
         assert_eq!(self.status, Some(0), "{self:#?}");
         self.lines().pop().unwrap()
+    }
+
+    /// The address of a run that ended ready.
+    #[track_caller]
+    pub fn url(&self) -> String {
+        self.ok()["url"].as_str().unwrap().to_owned()
     }
 
     /// The message and hint of a run that failed with this code.

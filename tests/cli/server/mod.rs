@@ -1,0 +1,7 @@
+//! The supervisor and the server that it runs.
+
+mod ports;
+mod serving;
+mod shortcuts;
+mod sleep;
+mod supervisor;

@@ -1,0 +1,52 @@
+"""Run by shortcuts.rs on a real runtime, in a scratch folder."""
+
+import importlib
+import shutil
+import sys
+from pathlib import Path
+
+runtime = Path(sys.argv[1])
+searx = runtime / "searxng/searx"
+sys.path += [str(Path(__file__).parents[3] / "platform/python"), str(searx.parent), str(runtime / "site")]
+application, speed, yaml = map(importlib.import_module, ["application", "speed", "yaml"])
+SKIPPED = {"valkey", "typer", "markdown_it", "rich"}
+
+application.prove({"runtime": str(runtime), "commit": "0", "date": "2000-01-01", "secret": "only for this test"})
+assert not SKIPPED & set(sys.modules), SKIPPED & set(sys.modules)
+assert (runtime / speed.PARSED_DEFAULTS).is_file()
+assert speed.defaults(searx) == yaml.safe_load((searx / "settings.yml").read_bytes())
+
+# What was put off works when it is needed.
+assert importlib.import_module("searx.utils").markdown_to_text("## Title") == "Title"
+commands = importlib.import_module("searx.enginelib").app.registered_commands
+assert [command.callback.__name__ for command in commands] == ["state", "maintenance"]
+
+# A revision with other defaults does not get the kept ones.
+other = Path("other/searxng/searx")
+other.mkdir(parents=True)
+shutil.copy(runtime / speed.PARSED_DEFAULTS, "other")
+(other / "settings.yml").write_text("changed: true")
+assert speed.defaults(other) == {"changed": True}
+
+# A revision that does more with these modules gets the real ones.
+REVISION = """
+import typer, valkey
+client = valkey.Valkey()
+class Client(valkey.Valkey): pass
+assert isinstance(Client(), valkey.Valkey) and issubclass(Client, valkey.Valkey)
+from valkey import exceptions
+import valkey.connection
+assert exceptions.ValkeyError is valkey.ValkeyError and typer.Option(None).default is None
+"""
+with speed.shortcuts(searx):
+    exec(REVISION, {"__name__": "searx.future"})
+
+# Only the engines that want a database driver, which SearXNG does not require, fail to import.
+missing = set()
+for engine in (searx / "engines").glob("[a-z]*.py"):
+    try:
+        importlib.import_module(f"searx.engines.{engine.stem}")
+    except ModuleNotFoundError as error:
+        missing.add(error.name)
+assert missing <= {"mariadb", "mysql", "psycopg2", "pymongo"}, missing
+print("all held")

@@ -1,0 +1,89 @@
+use std::io::{BufRead, BufReader};
+use std::net::TcpListener;
+use std::process::Stdio;
+
+use crate::support::*;
+
+#[test]
+fn a_killed_server_returns_on_the_same_port_and_refuses_no_connection() {
+    let (_engine, settings) = engine_and_settings();
+    let (sandbox, url) = Sandbox::serving(&settings);
+    let (supervisor, server) = (sandbox.pid("pid"), sandbox.pid("serverPid"));
+    signal("KILL", server);
+    wait_until("it is dead", || !is_alive(server));
+    assert_searches(&url);
+    wait_until("it is ready", || sandbox.status()["state"] == "ready");
+    assert!(sandbox.pid("pid") == supervisor && sandbox.pid("serverPid") != server);
+    assert!(sandbox.run(&["logs"]).stdout.contains("SIGKILL"));
+}
+
+#[test]
+fn a_server_that_keeps_dying_is_given_up_until_the_next_start() {
+    let (sandbox, _) = Sandbox::serving(&mock_settings(&[]));
+    let mut killed = Vec::new();
+    wait_until("the supervisor gives up", || {
+        let status = sandbox.status();
+        if let Some(pid) = status["serverPid"].as_u64().filter(|pid| !killed.contains(pid)) {
+            signal("KILL", pid.try_into().unwrap());
+            killed.push(pid);
+        }
+        status["state"] == "failed"
+    });
+    assert_eq!(killed.len(), 6);
+    assert!(sandbox.status()["error"]["message"].as_str().unwrap().contains("ended 6 times"));
+    sandbox.run(&["start"]).ok();
+}
+
+#[test]
+fn a_killed_supervisor_leaves_no_process_port_or_lock() {
+    let (sandbox, url) = Sandbox::serving(&mock_settings(&[]));
+    let pids = [sandbox.pid("pid"), sandbox.pid("serverPid")];
+    signal("KILL", pids[0]);
+    wait_until("both are gone", || !pids.into_iter().any(is_alive));
+    wait_until("the port is free", || TcpListener::bind(url.trim_start_matches("http://")).is_ok());
+    assert_eq!(sandbox.status()["state"], "stopped");
+    sandbox.run(&["start"]).ok();
+}
+
+#[test]
+fn a_second_foreground_is_refused_by_pid_and_ctrl_c_ends_the_first() {
+    let sandbox = Sandbox::prepared(&mock_settings(&[]));
+    let mut first = sandbox.command(&["--foreground"]).stdout(Stdio::piped()).spawn().unwrap();
+    let line = BufReader::new(first.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    assert!(line.starts_with("SearXNG is ready at http://127.0.0.1:"), "{line}");
+    assert!(sandbox.run(&["--foreground"]).fails("profile_locked").contains(&format!("pid {}", first.id())));
+    let server = sandbox.pid("serverPid");
+    signal("INT", first.id());
+    assert!(first.wait().unwrap().success() && !is_alive(server));
+}
+
+#[test]
+fn a_start_that_fails_says_why_in_one_line_and_a_running_server_stays() {
+    let (_engine, settings) = engine_and_settings();
+    let (sandbox, url) = Sandbox::serving(&settings);
+    sandbox.write_profile("settings.yml", "use_default_settings: true\n  engines: [\n");
+    assert!(sandbox.run(&["restart"]).fails("invalid_settings").contains("settings.yml"));
+    assert_searches(&url);
+    // After a crash it goes on with the settings that last worked.
+    let server = sandbox.pid("serverPid");
+    signal("KILL", server);
+    wait_until("it is dead", || !is_alive(server));
+    assert_searches(&url);
+
+    sandbox.run(&["stop"]).ok();
+    let run = Run::of(&mut sandbox.command(&["start"]));
+    assert!(run.status == Some(1) && run.stderr.lines().count() == 2, "{run:#?}");
+    assert_eq!(sandbox.status()["state"], "failed");
+}
+
+#[test]
+fn stop_lasts_until_the_next_search_and_a_hold_until_start() {
+    let (_engine, settings) = engine_and_settings();
+    let (sandbox, _) = Sandbox::serving(&settings);
+    sandbox.run(&["stop"]).ok();
+    sandbox.run(&["search", "one"]).ok();
+    sandbox.run(&["stop", "--hold"]).ok();
+    sandbox.run(&["search", "two"]).fails("held");
+    sandbox.run(&["start"]).ok();
+    sandbox.run(&["search", "three"]).ok();
+}
