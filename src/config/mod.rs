@@ -1,13 +1,27 @@
-//! This product's options: the profile's config.yml, under the environment, under flags.
+//! This product's options: defaults, under the profile's config.yml, under the environment, under flags.
 
+mod credential;
+mod endpoint;
+mod file;
+mod keys;
+mod kind;
+mod layers;
+mod suggest;
+
+use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv4Addr};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+pub use self::credential::{Credential, MAX_CREDENTIAL_BYTES};
+pub use self::endpoint::Endpoint;
+pub use self::file::File;
+pub use self::keys::{API_KEY, KEYS, Key, same as same_key};
+pub use self::layers::{Layers, Origin, Values, client_defaults};
+pub use self::suggest::closest;
 use crate::context::Context;
-use crate::disk;
 use crate::error::{Code, Error, Result};
 use crate::layout::Layout;
 use crate::lock::ChangeLock;
@@ -15,25 +29,76 @@ use crate::lock::ChangeLock;
 /// A key and its new value; none forgets the key.
 pub type Change = (&'static str, Option<Value>);
 
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+/// The options in force, all valid. `keys.rs` has the defaults.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Config {
     pub mode: Mode,
-    #[serde(rename = "baseURL")]
+    #[serde(default, rename = "baseURL")]
     pub base_url: Vec<String>,
+    #[serde(default)]
+    pub engines: Vec<String>,
+    #[serde(default)]
+    pub categories: Vec<String>,
+    pub language: String,
+    pub safesearch: Option<u8>,
+    pub max_results: usize,
+    pub timeout_ms: u64,
+    pub probe_timeout_ms: u64,
+    pub pace_ms: u64,
+    pub cache_ms: u64,
+    pub request_log: bool,
+
+    pub auth_enabled: bool,
+    pub auth_header: String,
+    pub api_key_env: String,
+    /// The one endpoint that the key in that variable belongs to.
+    #[serde(skip)]
+    variable_key_is_for: Option<String>,
+    /// Handed in for one call.
+    #[serde(skip)]
+    pub credential: Option<Credential>,
+    pub follow_redirects: bool,
+    pub forwarded_for: bool,
+    scan_ports: String,
+    pub ensure: Ensure,
+
     pub port: Option<u16>,
     pub bind: Option<IpAddr>,
     pub settings: Option<PathBuf>,
+    idle_seconds: u64,
     pub service: ServiceChoice,
     /// False after --no-dsh.
     pub dsh: Option<bool>,
+    #[serde(default)]
     pub dsh_profiles: Vec<String>,
     pub keep_route: bool,
     /// `upstream`, `index`, a folder or a URL.
     pub source: Option<String>,
     pub python: Option<PathBuf>,
     pub manifest: Option<PathBuf>,
-    pub idle_seconds: Option<u64>,
+}
+
+/// What a search does about a server that is down.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Ensure {
+    pub enabled: bool,
+    pub startup_timeout_ms: u64,
+    pub retry_cooldown_ms: u64,
+    pub health_path: String,
+    pub probe_timeout_ms: u64,
+    pub probe_interval_ms: u64,
+    pub systemd_unit: Option<String>,
+    pub launch_agent: Option<String>,
+    pub windows_task: Option<String>,
+    pub windows_service: Option<String>,
+    pub command: Option<String>,
+    #[serde(default)]
+    pub args: Vec<String>,
+    pub cwd: Option<PathBuf>,
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -64,28 +129,38 @@ impl Config {
 
     /// The options in force, with a command's flags on top. Nothing is written.
     pub fn load_with(context: &Context, flags: &[Change]) -> Result<Self> {
-        let mut values = saved(&context.layout)?;
-        change(&mut values, flags);
-        serde_json::from_value(values.into()).map_err(|cause| invalid(&context.layout, &cause))
+        Layers::over(&File::open(&context.layout)?, context, &Values::new(), flags)?.config(flags)
     }
 
     /// Those of `changes` that would alter the saved options.
     pub fn unsaved(layout: &Layout, changes: &[Change]) -> Result<Vec<Change>> {
-        let values = saved(layout)?;
-        Ok(changes.iter().filter(|(key, value)| values.get(*key) != value.as_ref()).cloned().collect())
+        let saved = File::open(layout)?.values()?;
+        Ok(storable(changes)?.into_iter().filter(|(name, value)| saved.get(name) != value.as_ref()).collect())
     }
 
     pub fn save(layout: &Layout, _held: &ChangeLock, changes: &[Change]) -> Result<()> {
-        let mut values = saved(layout)?;
-        values.insert("format".into(), 1.into());
-        change(&mut values, changes);
-        let text: String = values.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
-        disk::replace(&layout.config(), text.as_bytes())
+        let mut file = File::open(layout)?;
+        storable(changes)?.iter().try_for_each(|change| file.change(change))?;
+        file.write()
     }
 
     /// Whether searches go to an instance that this program does not run.
     pub fn is_external(&self) -> bool {
         self.mode == Mode::External || (self.mode == Mode::Auto && !self.base_url.is_empty())
+    }
+
+    /// The existing instances, of which there is at least one.
+    pub fn endpoints(&self) -> Result<Vec<Endpoint>> {
+        if self.base_url.is_empty() {
+            let hint = "name one with `searxng-bootstrap config set baseURL URL`, or use the local server with `config set mode local`";
+            return Err(Error::new(Code::InvalidConfig, "no existing instance is named", hint));
+        }
+        self.base_url.iter().map(|address| Endpoint::parse(address)).collect()
+    }
+
+    /// Where to look for a SearXNG when a loopback endpoint is dead.
+    pub fn scan_ports(&self) -> Vec<u16> {
+        kind::ports(&self.scan_ports).into_iter().flatten().collect()
     }
 
     pub fn bind_address(&self) -> IpAddr {
@@ -98,24 +173,39 @@ impl Config {
 
     /// The quiet time after which the server sleeps; 0 is never.
     pub fn idle_seconds(&self) -> u64 {
-        self.idle_seconds.unwrap_or(30 * 60)
+        self.idle_seconds
     }
 }
 
-fn saved(layout: &Layout) -> Result<Map<String, Value>> {
-    let Some(bytes) = disk::read(&layout.config())? else { return Ok(Map::new()) };
-    serde_yaml::from_slice(&bytes).map_err(|cause| invalid(layout, &cause))
-}
-
-fn change(values: &mut Map<String, Value>, changes: &[Change]) {
-    for (key, value) in changes {
-        match value {
-            Some(value) => values.insert((*key).into(), value.clone()),
-            None => values.shift_remove(*key),
-        };
+impl Default for Config {
+    fn default() -> Self {
+        Layers::defaults().config(&[]).expect("there is no flag to be wrong")
     }
 }
 
-fn invalid(layout: &Layout, cause: &dyn std::fmt::Display) -> Error {
-    Error::new(Code::InvalidConfig, format!("{}: {cause}", layout.config().display()), "correct that line")
+/// The changes as they would be saved. `config list` is shown freely, so a login is refused.
+pub fn storable(changes: &[Change]) -> Result<Vec<Change>> {
+    let changes = canonical(changes)?;
+    let addresses =
+        changes.iter().filter(|(name, _)| *name == "baseURL").filter_map(|(_, list)| list.as_ref()?.as_array());
+    if addresses.flatten().filter_map(|address| Endpoint::parse(address.as_str()?).ok()?.login()).next().is_some() {
+        let hint = "leave the login out, then give `Basic USER:PASSWORD` to `searxng-bootstrap config set apiKey`";
+        return Err(Error::new(Code::InvalidConfig, "an address with a login in it cannot be saved", hint));
+    }
+    Ok(changes)
+}
+
+pub fn canonical(changes: &[Change]) -> Result<Vec<Change>> {
+    let one = |(name, value): &Change| {
+        let key = Key::named(name)?;
+        Ok((key.name, read(key, value.as_ref().unwrap_or(&Value::Null), Path::new("."))?))
+    };
+    changes.iter().map(one).collect()
+}
+
+fn read(key: &Key, value: &Value, folder: &Path) -> Result<Option<Value>> {
+    key.kind.read(value, folder).map_err(|expected| {
+        let given = if key.kind.is_sensitive() { "that".into() } else { format!("{:.80}", value.to_string()) };
+        Error::new(Code::InvalidConfig, format!("{} cannot be {given}", key.name), format!("use {expected}"))
+    })
 }

@@ -1,0 +1,111 @@
+//! The table of options. docs/config.md describes each, and a test holds the two together.
+
+use super::closest;
+use super::kind::Kind;
+use crate::error::{Code, Error, Result};
+
+pub struct Key {
+    pub name: &'static str,
+    pub kind: Kind,
+    /// As a user would type it.
+    pub default: Option<&'static str>,
+    pub variable: Option<&'static str>,
+    /// What other SearXNG plugins call it.
+    alias: Option<&'static str>,
+}
+
+/// Not an option: it is kept in a file of its own.
+pub const API_KEY: &str = "apiKey";
+
+const HOUR_MS: u64 = 3_600_000;
+const DURATION: Kind = Kind::Number(1, HOUR_MS);
+const PAUSE: Kind = Kind::Number(0, HOUR_MS);
+
+pub const KEYS: &[Key] = &[
+    key("mode", Kind::Choice(&["auto", "local", "external"])).or("auto"),
+    key("baseURL", Kind::Endpoints).variable("SEARXNG_BASE_URL"),
+    key("engines", Kind::Names),
+    key("categories", Kind::Names),
+    key("language", Kind::Language).or("all").variable("SEARXNG_LANGUAGE"),
+    key("safesearch", Kind::Safesearch),
+    key("maxResults", Kind::Number(1, 1000)).or("20").variable("SEARXNG_MAX_RESULTS"),
+    key("timeoutMs", DURATION).or("30000"),
+    key("probeTimeoutMs", DURATION).or("12000"),
+    key("paceMs", PAUSE).or("500"),
+    key("cacheMs", PAUSE).or("60000"),
+    key("requestLog", Kind::Flag).or("true"),
+    key("authEnabled", Kind::Flag).or("true"),
+    key("authHeader", Kind::Header).or("X-API-Key").alias("authHeaderName"),
+    key("apiKeyEnv", Kind::Text).or("SEARXNG_API_KEY"),
+    key("followRedirects", Kind::Flag).or("false"),
+    key("forwardedFor", Kind::Flag).or("false"),
+    key("scanPorts", Kind::Ports).or("8888-8896").variable("SEARXNG_BOOTSTRAP_SCAN_PORTS"),
+    key("ensure.enabled", Kind::Flag).or("true"),
+    key("ensure.startupTimeoutMs", DURATION).or("60000"),
+    key("ensure.retryCooldownMs", PAUSE).or("15000"),
+    key("ensure.healthPath", Kind::Text).or("/healthz"),
+    key("ensure.probeTimeoutMs", DURATION).or("1500"),
+    key("ensure.probeIntervalMs", DURATION).or("400"),
+    key("ensure.systemdUnit", Kind::Text),
+    key("ensure.launchAgent", Kind::Text),
+    key("ensure.windowsTask", Kind::Text),
+    key("ensure.windowsService", Kind::Text),
+    key("ensure.command", Kind::Text),
+    key("ensure.args", Kind::Arguments),
+    key("ensure.cwd", Kind::Path),
+    key("ensure.env", Kind::Variables),
+    key("port", Kind::Number(0, 65535)).variable("SEARXNG_PORT").alias("managedPort"),
+    key("bind", Kind::Ip).variable("SEARXNG_BIND"),
+    key("settings", Kind::Path).alias("settingsPath"),
+    key("idleSeconds", Kind::Number(0, 30 * 86_400)).or("1800"),
+    key("service", Kind::Choice(&["auto", "none", "systemd", "launchd", "task"])).or("auto"),
+    key("dsh", Kind::Flag),
+    key("dshProfiles", Kind::Names),
+    key("keepRoute", Kind::Flag).or("false"),
+    key("source", Kind::Source).alias("from"),
+    key("python", Kind::Program).variable("SEARXNG_PYTHON"),
+    key("manifest", Kind::Path),
+];
+
+const fn key(name: &'static str, kind: Kind) -> Key {
+    Key { name, kind, default: None, variable: None, alias: None }
+}
+
+impl Key {
+    const fn or(self, default: &'static str) -> Self {
+        Self { default: Some(default), ..self }
+    }
+
+    const fn variable(self, variable: &'static str) -> Self {
+        Self { variable: Some(variable), ..self }
+    }
+
+    const fn alias(self, alias: &'static str) -> Self {
+        Self { alias: Some(alias), ..self }
+    }
+
+    pub fn named(name: &str) -> Result<&'static Self> {
+        let is_it = |key: &&Self| same(key.name, name) || key.alias.is_some_and(|alias| same(alias, name));
+        KEYS.iter().find(is_it).ok_or_else(|| unknown(name))
+    }
+}
+
+/// Case, `-` and `_` do not count, so `baseUrl` and `max-results` are understood.
+pub fn same(left: &str, right: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        name.bytes().filter(|letter| !b"-_".contains(letter)).map(|letter| letter.to_ascii_lowercase())
+    }
+    letters(left).eq(letters(right))
+}
+
+fn unknown(name: &str) -> Error {
+    if same(name, API_KEY) {
+        let hint = "store it with `searxng-bootstrap config set apiKey`, or put it in SEARXNG_API_KEY";
+        return Error::new(Code::InvalidConfig, "apiKey is a secret, and is never kept with the options", hint);
+    }
+    let names = || KEYS.iter().map(|key| key.name).chain([API_KEY]);
+    let in_group = names().find(|known| known.split_once('.').is_some_and(|(_, last)| same(last, name)));
+    let guess = in_group.or_else(|| closest(name, names())).map(|guess| format!("did you mean {guess}? "));
+    let hint = format!("{}`searxng-bootstrap config list` shows them all", guess.unwrap_or_default());
+    Error::new(Code::InvalidConfig, format!("there is no option \"{name:.80}\""), hint)
+}

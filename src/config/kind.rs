@@ -1,0 +1,200 @@
+//! Turns a value, as it was typed or saved, into its one canonical form.
+
+use std::net::IpAddr;
+use std::ops::RangeInclusive;
+use std::path::Path;
+
+use serde_json::{Map, Value, json};
+use ureq::http::HeaderName;
+
+use super::Endpoint;
+use super::endpoint::{split_addresses, without_password};
+
+const MAX_ITEMS: usize = 500;
+const MAX_ENDPOINTS: usize = 16;
+const MAX_SCANNED_PORTS: usize = 64;
+/// The client sets these itself.
+const RESERVED_HEADERS: [&str; 6] =
+    ["host", "accept", "accept-encoding", "connection", "content-length", "transfer-encoding"];
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Choice(&'static [&'static str]),
+    Number(u64, u64),
+    Flag,
+    Text,
+    Names,
+    Endpoints,
+    Language,
+    Safesearch,
+    Header,
+    Ports,
+    Ip,
+    Path,
+    Program,
+    Source,
+    Arguments,
+    Variables,
+}
+
+impl Kind {
+    /// Nothing for an empty value. The error says what would have been right. Paths start from `folder`.
+    pub fn read(self, value: &Value, folder: &Path) -> Result<Option<Value>, String> {
+        if value.is_null() || value.as_str().is_some_and(|text| text.trim().is_empty()) {
+            return Ok(None);
+        }
+        let read = self.canonical(value, folder).ok_or_else(|| self.expected())?;
+        let is_empty = read.as_array().is_some_and(Vec::is_empty) || read.as_object().is_some_and(Map::is_empty);
+        Ok((!is_empty).then_some(read))
+    }
+
+    fn canonical(self, value: &Value, folder: &Path) -> Option<Value> {
+        let word = || text(value).map(|text| text.trim().to_owned());
+        let lower = || word().map(|word| word.to_lowercase());
+        Some(match self {
+            Self::Choice(choices) => json!(lower().filter(|word| choices.contains(&word.as_str()))?),
+            Self::Number(least, most) => json!(word()?.parse::<u64>().ok().filter(|n| (least..=most).contains(n))?),
+            Self::Flag => json!(flag(&lower()?)?),
+            Self::Text => json!(word()?),
+            Self::Names => json!(distinct(items(value, |text| text.split([',', '，', '、']).collect())?)),
+            Self::Endpoints => {
+                let addresses = items(value, split_addresses).filter(|found| found.len() <= MAX_ENDPOINTS)?;
+                let spelled = addresses.iter().map(|address| Some(Endpoint::parse(address).ok()?.spelling()));
+                json!(distinct(spelled.collect::<Option<_>>()?))
+            }
+            Self::Language => json!(language(&lower()?)?),
+            Self::Safesearch => match lower()?.as_str() {
+                "0" | "off" | "none" | "false" => json!(0),
+                "1" | "moderate" => json!(1),
+                "2" | "strict" => json!(2),
+                _ => return None,
+            },
+            Self::Header => json!(word().filter(|name| is_header_name(name))?),
+            Self::Ports if flag(&lower()?) == Some(false) => json!("off"),
+            Self::Ports => ports(&word()?).map(|range| json!(format!("{}-{}", range.start(), range.end())))?,
+            Self::Ip if lower()? == "localhost" => json!("127.0.0.1"),
+            Self::Ip => json!(word()?.trim_matches(['[', ']']).parse::<IpAddr>().ok()?),
+            Self::Source if word().is_some_and(|word| is_named_source(&word)) => json!(word()),
+            Self::Program if !word()?.contains(['/', '\\']) => match which::which(word()?) {
+                Ok(found) => json!(found.to_str()?),
+                Err(_) => json!(word()),
+            },
+            Self::Path | Self::Program | Self::Source => json!(path(&text(value)?, folder)?),
+            Self::Arguments => json!(structure(value)?.as_array()?.iter().map(text).collect::<Option<Vec<_>>>()?),
+            Self::Variables => {
+                let variable = |(name, value): (&String, &Value)| Some((name.clone(), json!(text(value)?)));
+                Value::Object(structure(value)?.as_object()?.iter().map(variable).collect::<Option<_>>()?)
+            }
+        })
+    }
+
+    fn expected(self) -> String {
+        match self {
+            Self::Choice(choices) => return format!("one of {}", choices.join(", ")),
+            Self::Number(least, most) => return format!("a whole number from {least} to {most}"),
+            Self::Endpoints => return format!("up to {MAX_ENDPOINTS} addresses that begin with http:// or https://"),
+            Self::Ports => return format!("off, or a range of up to {MAX_SCANNED_PORTS} ports such as 8888-8896"),
+            Self::Flag => "true or false",
+            Self::Text => "one line of text",
+            Self::Names => "names with commas between them",
+            Self::Language => "all, auto, or a code such as en or zh-CN",
+            Self::Safesearch => "0 (off), 1 (moderate) or 2 (strict)",
+            Self::Header => "the name of a header, such as X-API-Key or Authorization",
+            Self::Ip => "an IP address of this machine, such as 127.0.0.1",
+            Self::Path | Self::Program => "a path",
+            Self::Source => "upstream, index, or a mirror's folder or URL",
+            Self::Arguments => r#"a list, such as ["-m", "searx.webapp"]"#,
+            Self::Variables => r#"a mapping, such as {"NAME": "value"}"#,
+        }
+        .into()
+    }
+
+    /// Whether a value may hold a secret, and so is not repeated in an error.
+    pub fn is_sensitive(self) -> bool {
+        matches!(self, Self::Endpoints | Self::Source | Self::Variables | Self::Header)
+    }
+
+    pub fn masked(self, value: &Value) -> Value {
+        match (self, value) {
+            (Self::Endpoints, Value::Array(items)) => items.iter().map(|item| self.masked(item)).collect(),
+            (Self::Endpoints | Self::Source, Value::String(address)) => json!(without_password(address)),
+            (Self::Variables, Value::Object(variables)) => variables.keys().map(|name| (name, "***")).collect(),
+            _ => value.clone(),
+        }
+    }
+}
+
+pub fn is_header_name(name: &str) -> bool {
+    HeaderName::try_from(name).is_ok_and(|name| !RESERVED_HEADERS.contains(&name.as_str()))
+}
+
+/// `8888-8896`, or one port.
+pub fn ports(range: &str) -> Option<RangeInclusive<u16>> {
+    let (first, last) = range.split_once('-').unwrap_or((range, range));
+    let range = first.trim().parse::<u16>().ok().filter(|port| *port > 0)?..=last.trim().parse().ok()?;
+    (1..=MAX_SCANNED_PORTS).contains(&range.len()).then_some(range)
+}
+
+fn text(value: &Value) -> Option<String> {
+    match value {
+        Value::String(text) => Some(text.clone()).filter(|text| !text.trim_end().contains(char::is_control)),
+        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
+        _ => None,
+    }
+}
+
+fn flag(word: &str) -> Option<bool> {
+    match word {
+        "true" | "yes" | "on" | "1" => Some(true),
+        "false" | "no" | "off" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+/// A list or a mapping, which the command line can only give as JSON text.
+fn structure(value: &Value) -> Option<Value> {
+    value.as_str().map_or_else(|| Some(value.clone()), |text| serde_json::from_str(text).ok())
+}
+
+fn items(value: &Value, split: fn(&str) -> Vec<&str>) -> Option<Vec<String>> {
+    let list = structure(value).filter(Value::is_array);
+    let entries = list.as_ref().and_then(Value::as_array).map_or(std::slice::from_ref(value), Vec::as_slice);
+    let texts: Vec<_> = entries.iter().map(text).collect::<Option<_>>()?;
+    let pieces = texts.iter().flat_map(|text| split(text)).map(str::trim).filter(|piece| !piece.is_empty());
+    Some(pieces.map(str::to_owned).collect::<Vec<_>>()).filter(|items| items.len() <= MAX_ITEMS)
+}
+
+fn distinct(items: Vec<String>) -> Vec<String> {
+    items.iter().enumerate().filter(|(at, item)| !items[..*at].contains(item)).map(|(_, item)| item.clone()).collect()
+}
+
+/// SearXNG takes a language and a region, and answers 400 to a script or an underscore.
+fn language(tag: &str) -> Option<String> {
+    let is_letters = |part: &str| part.bytes().all(|letter| letter.is_ascii_lowercase());
+    let parts: Vec<_> = tag.split('.').next()?.split(['-', '_']).collect();
+    let (code, region) = match parts[..] {
+        ["auto"] => return Some("auto".into()),
+        ["zh", "hans"] => ("zh", Some("cn")),
+        ["zh", "hant"] => ("zh", Some("tw")),
+        [code] => (code, None),
+        [code, script] if script.len() == 4 => (code, None),
+        [code, region] => (code, Some(region)),
+        [code, script, region] if script.len() == 4 => (code, Some(region)),
+        _ => return None,
+    };
+    let is_valid = matches!(code.len(), 2 | 3) && parts.iter().copied().all(is_letters);
+    let is_valid = is_valid && region.is_none_or(|region| region.len() == 2);
+    is_valid.then(|| region.map_or(code.into(), |region| format!("{code}-{}", region.to_uppercase())))
+}
+
+fn is_named_source(source: &str) -> bool {
+    matches!(source, "upstream" | "index") || source.contains("://")
+}
+
+fn path(text: &str, folder: &Path) -> Option<String> {
+    let path = match Path::new(text).strip_prefix("~") {
+        Ok(rest) => std::env::home_dir()?.join(rest),
+        Err(_) => folder.join(text),
+    };
+    std::path::absolute(path).ok()?.into_os_string().into_string().ok()
+}

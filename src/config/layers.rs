@@ -1,0 +1,112 @@
+//! The options in force and where each came from.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::keys::{KEYS, Key};
+use super::{Change, Config, Endpoint, File, read};
+use crate::context::Context;
+use crate::error::{Error, Result};
+use crate::event::Events;
+
+/// Canonical values under canonical names.
+pub type Values = BTreeMap<&'static str, Value>;
+
+const GROUP: &str = "ensure";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Origin {
+    Default,
+    Client,
+    Saved,
+    Environment,
+}
+
+pub struct Layers(BTreeMap<&'static str, (Value, Origin)>);
+
+impl Layers {
+    /// `client` holds an `rpc` client's own defaults.
+    pub fn load(context: &Context, client: &Values) -> Result<Self> {
+        Self::over(&File::open(&context.layout)?, context, client, &[])
+    }
+
+    /// A variable that `flags` overrule is not read, so it cannot be in the way.
+    pub fn over(file: &File, context: &Context, client: &Values, flags: &[Change]) -> Result<Self> {
+        let mut layers = Self::defaults();
+        layers.cover(client.clone(), Origin::Client);
+        layers.cover(file.values()?, Origin::Saved);
+        for key in KEYS.iter().filter(|key| !flags.iter().any(|(name, value)| *name == key.name && value.is_some())) {
+            let Some((variable, text)) = key.variable.and_then(|name| Some((name, context.env.get(name)?))) else {
+                continue;
+            };
+            let named = |error: Error| Error { message: format!("{variable}: {error}"), ..error };
+            layers.cover(
+                read(key, &json!(text), Path::new(".")).map_err(named)?.map(|value| (key.name, value)),
+                Origin::Environment,
+            );
+        }
+        Ok(layers)
+    }
+
+    pub(super) fn defaults() -> Self {
+        Self(DEFAULTS.iter().map(|(name, value)| (*name, (value.clone(), Origin::Default))).collect())
+    }
+
+    fn cover(&mut self, values: impl IntoIterator<Item = (&'static str, Value)>, origin: Origin) {
+        self.0.extend(values.into_iter().map(|(name, value)| (name, (value, origin))));
+    }
+
+    /// The value with any secret masked.
+    pub fn shown(&self, key: &Key) -> Option<(Value, Origin)> {
+        self.0.get(key.name).map(|(value, origin)| (key.kind.masked(value), *origin))
+    }
+
+    /// The options with `flags` on top. A flag with no value goes back to the default.
+    pub fn config(&self, flags: &[Change]) -> Result<Config> {
+        let mut values: Values = self.0.iter().map(|(name, (value, _))| (*name, value.clone())).collect();
+        let first_endpoint = |values: &Values| Some(Endpoint::parse(values.get("baseURL")?[0].as_str()?).ok()?.name());
+        let configured = first_endpoint(&values);
+        for (name, value) in super::canonical(flags)? {
+            match value.or_else(|| DEFAULTS.get(name).cloned()) {
+                Some(value) => values.insert(name, value),
+                None => values.remove(name),
+            };
+        }
+        let variable_key_is_for = configured.or_else(|| first_endpoint(&values));
+        let mut nested = Value::Object(Map::new());
+        for (name, value) in values {
+            *name.split('.').fold(&mut nested, |parent, part| &mut parent[part]) = value;
+        }
+        let config = serde_json::from_value(nested).expect("the table's kinds and defaults fit the fields");
+        Ok(Config { variable_key_is_for, ..config })
+    }
+}
+
+static DEFAULTS: LazyLock<Values> = LazyLock::new(|| {
+    let default = |key: &Key| read(key, &json!(key.default), Path::new(".")).expect("the defaults are valid");
+    KEYS.iter().filter_map(|key| Some((key.name, default(key)?))).collect()
+});
+
+/// Reads a client's defaults. They were written for other plugins too, so a bad one is only skipped.
+pub fn client_defaults(options: &Value, events: &Events) -> Values {
+    let understand = |place: Vec<&str>, value| {
+        let key = Key::named(&place.join("."))?;
+        Ok(read(key, value, Path::new("."))?.map(|value| (key.name, value)))
+    };
+    let skip = |error: Error| events.warn(format!("skipped in --defaults: {error}; {}", error.hint));
+    entries(options).filter_map(|(place, value)| understand(place, value).map_err(skip).ok()?).collect()
+}
+
+/// The options in a mapping, each with the keys that lead to it. `ensure` may be flat or nested.
+pub(super) fn entries(mapping: &Value) -> impl Iterator<Item = (Vec<&str>, &Value)> {
+    mapping.as_object().into_iter().flatten().flat_map(|(name, value)| match value {
+        Value::Object(inner) if name == GROUP => inner.iter().map(|(last, value)| (vec![GROUP, last], value)).collect(),
+        Value::Null if name == GROUP => Vec::new(),
+        _ => vec![(vec![name.as_str()], value)],
+    })
+}
