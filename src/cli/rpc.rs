@@ -1,12 +1,22 @@
 //! The `rpc` command.
 
+use serde_json::Value;
+
 use super::Console;
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// An object of options that lie under the saved ones
+    #[arg(long, value_name = "JSON", default_value = "{}", hide_default_value = true)]
+    defaults: String,
+}
 
-pub fn run(_args: Args, _context: &Context, _console: &Console) -> Result<()> {
-    todo!()
+pub fn run(args: Args, context: &Context, _console: &Console) -> Result<()> {
+    let defaults = serde_json::from_str(&args.defaults).ok().filter(Value::is_object).ok_or_else(|| {
+        Error::new(Code::Usage, "--defaults is not a JSON object", r#"write it as in --defaults '{"maxResults":10}'"#)
+    })?;
+    crate::rpc::serve(context, &defaults);
+    Ok(())
 }

@@ -1,12 +1,75 @@
 //! The `search` command.
 
+use serde_json::json;
+
 use super::Console;
+use crate::config::{Layers, Values};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
+use crate::search::{Cancel, Request, Searcher};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// What to search for; put `--` before a word that begins with a dash
+    #[arg(required = true)]
+    query: Vec<String>,
+    /// Ask this existing instance; repeat it to fail over to others
+    #[arg(long, value_name = "URL")]
+    url: Vec<String>,
+    /// Ask only these engines
+    #[arg(long, value_name = "A,B")]
+    engines: Vec<String>,
+    /// Ask the engines of these categories, such as news, it or science
+    #[arg(long, value_name = "A,B")]
+    categories: Vec<String>,
+    /// A code such as en or zh-CN; all sends none
+    #[arg(long, value_name = "CODE")]
+    language: Option<String>,
+    /// day, week, month or year
+    #[arg(long, value_name = "RANGE")]
+    time_range: Option<String>,
+    /// off, moderate or strict
+    #[arg(long, value_name = "LEVEL")]
+    safesearch: Option<String>,
+    /// The page of results [default: 1]
+    #[arg(long, value_name = "N")]
+    page: Option<u32>,
+    /// Show at most so many [default: the option maxResults, 20]
+    #[arg(long, short = 'n', value_name = "N")]
+    max_results: Option<u32>,
+    /// Let SearXNG read !bang, :language and <timeout in the query
+    #[arg(long)]
+    raw: bool,
+}
 
-pub fn run(_args: Args, _context: &Context, _console: &Console) -> Result<()> {
-    todo!()
+pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+    if args.url.iter().any(|url| url.trim().is_empty()) {
+        return Err(Error::new(Code::Usage, "--url is empty", "give the address of an instance, or leave --url out"));
+    }
+    let request = Request {
+        query: args.query.join(" "),
+        max_results: Some(json!(args.max_results)),
+        engines: Some(json!(args.engines)),
+        categories: Some(json!(args.categories)),
+        language: Some(json!(args.language)),
+        safesearch: Some(json!(args.safesearch)),
+        time_range: args.time_range,
+        page: args.page,
+        raw: Some(args.raw),
+        urls: args.url,
+        ..Request::default()
+    };
+    let searcher = Searcher::pinning();
+    let outcome = searcher.search(context, &Layers::load(context, &Values::new())?, request, &Cancel::default());
+    searcher.close();
+    let reply = outcome?;
+    // With --json these are in the outcome, and the closure does not run.
+    console.outcome(&reply, || {
+        if !reply.failed_engines.is_empty() {
+            context.events.warn(format!("some engines failed: {}", reply.failures()));
+        }
+        reply.notices.iter().for_each(|notice| context.events.notice(notice));
+        reply.to_text()
+    });
+    Ok(())
 }

@@ -1,1 +1,16 @@
-//! The client of SearXNG's JSON API.
+//! One SearXNG instance's JSON API: a request out, and a clean reply or a coded error back.
+
+mod answer;
+mod catalogue;
+mod instance;
+mod query;
+mod refusal;
+mod reply;
+mod scan;
+mod text;
+
+pub use self::catalogue::Catalogue;
+pub use self::instance::{Access, Instance};
+pub use self::query::{Query, TIME_RANGES};
+pub use self::reply::Reply;
+pub use self::scan::neighbour_of;

@@ -1,1 +1,4 @@
-//! Tests of provider.
+//! Searching, the options, `rpc` and `mcp`.
+
+mod client;
+mod managed;

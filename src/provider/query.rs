@@ -1,0 +1,98 @@
+//! What is asked, and how it is put to SearXNG.
+
+use url::Url;
+
+use super::text;
+use crate::error::{Code, Error, Result};
+
+pub const TIME_RANGES: [&str; 4] = ["day", "week", "month", "year"];
+const MAX_CHARACTERS: usize = 2000;
+const MAX_PAGE: u32 = 100;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Query {
+    pub text: String,
+    /// Lets SearXNG read `!bang`, `:language` and `<timeout` in the text.
+    pub raw: bool,
+    pub engines: Vec<String>,
+    pub categories: Vec<String>,
+    pub language: Option<String>,
+    pub time_range: Option<String>,
+    pub safesearch: Option<u8>,
+    pub page: Option<u32>,
+}
+
+impl Query {
+    /// Refuses here what SearXNG would answer with 400, and tidies the text.
+    pub fn checked(self) -> Result<Self> {
+        let invalid = |message: String, hint: String| Err(Error::new(Code::InvalidQuery, message, hint));
+        if self.text.chars().nth(MAX_CHARACTERS).is_some() {
+            let message = format!("the query is longer than {MAX_CHARACTERS} characters");
+            return Err(Error::new(Code::TooLarge, message, "search for a few key words"));
+        }
+        let text = text::single_spaced(&self.text);
+        if text.is_empty() {
+            return invalid("the query is empty".into(), "give a few words to search for".into());
+        }
+        let time_range = self.time_range.map(|range| range.trim().to_lowercase()).filter(|range| !range.is_empty());
+        if let Some(range) = time_range.as_deref().filter(|range| !TIME_RANGES.contains(range)) {
+            return invalid(
+                format!("\"{range:.40}\" is not a time range"),
+                format!("use one of {}", TIME_RANGES.join(", ")),
+            );
+        }
+        if let Some(page) = self.page.filter(|page| !(1..=MAX_PAGE).contains(page)) {
+            return invalid(format!("there is no page {page}"), format!("use a page from 1 to {MAX_PAGE}"));
+        }
+        Ok(Self { text, time_range, page: self.page.filter(|page| *page > 1), ..self })
+    }
+
+    pub(super) fn write_into(&self, url: &mut Url) {
+        let list = |names: &[String]| (!names.is_empty()).then(|| names.join(","));
+        let parameters = [
+            ("q", Some(if self.raw { self.text.clone() } else { as_plain_text(&self.text) })),
+            ("format", Some("json".into())),
+            // The reasons of failed engines are translated, and a retry depends on reading them.
+            ("locale", Some("en".into())),
+            ("engines", list(&self.engines)),
+            ("categories", list(&self.categories)),
+            ("language", self.language.clone()),
+            ("time_range", self.time_range.clone()),
+            ("safesearch", self.safesearch.map(|level| level.to_string())),
+            ("pageno", self.page.map(|page| page.to_string())),
+        ];
+        url.query_pairs_mut().extend_pairs(parameters.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));
+    }
+
+    /// SearXNG takes `auto`, which is also its default, from this header. `*` leaves the language open.
+    pub(super) fn accept_language(&self) -> String {
+        let is_tag = |tag: &String| tag.bytes().all(|letter| letter.is_ascii_alphanumeric() || letter == b'-');
+        let system = (self.language.as_deref() == Some("auto")).then(sys_locale::get_locale).flatten();
+        system.filter(is_tag).unwrap_or_else(|| "*".into())
+    }
+}
+
+/// SearXNG has no escape, but it reads a command only at the start of a word.
+fn as_plain_text(text: &str) -> String {
+    let mut in_phrase = false;
+    let words = text.split(' ').map(|word| {
+        let plain = match (could_be_command(word), in_phrase) {
+            (false, _) => word.to_owned(),
+            (true, false) => format!("\"{word}\""),
+            // Another quote would end the phrase; engines ignore a backslash.
+            (true, true) => format!("\\{word}"),
+        };
+        in_phrase ^= word.matches('"').count() % 2 == 1;
+        plain
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn could_be_command(word: &str) -> bool {
+    match word.split_at_checked(1) {
+        Some(("<", rest)) => !rest.is_empty() && rest.chars().all(char::is_numeric),
+        Some(("!", rest)) => rest.starts_with('!') || rest.contains(char::is_alphanumeric),
+        Some((":", rest)) => rest.starts_with(char::is_alphabetic),
+        _ => false,
+    }
+}

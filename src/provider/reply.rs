@@ -1,0 +1,126 @@
+//! Reads a search reply of any SearXNG release. Every field is optional and may have another type.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::answer::Answer;
+use super::text::{self, MAX_SNIPPET, MAX_TITLE, items};
+
+const KNOWN_FIELDS: [&str; 5] = ["query", "results", "answers", "infoboxes", "unresponsive_engines"];
+const MAX_SOURCES: usize = 2000;
+const MAX_FAILED_ENGINES: usize = 300;
+const MAX_EXTRAS: usize = 8;
+const MAX_NAME: usize = 100;
+
+/// Serialises as `search --json` prints it.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Reply {
+    pub sources: Vec<Source>,
+    pub truncated: bool,
+    pub failed_engines: Vec<FailedEngine>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<Answer>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub suggestions: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Source {
+    pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snippet: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub published_at: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct FailedEngine {
+    pub name: String,
+    pub reason: String,
+}
+
+impl Reply {
+    /// Nothing when the JSON is some other program's.
+    pub(super) fn read(body: &Value) -> Option<Self> {
+        KNOWN_FIELDS.iter().find_map(|field| body.get(field))?;
+        let mut seen = HashSet::new();
+        let sources = items(&body["results"]).filter_map(Source::read).filter(|source| seen.insert(source.url.clone()));
+        let answers = items(&body["answers"]).filter_map(Answer::read);
+        let infoboxes = items(&body["infoboxes"]).filter_map(Answer::of_infobox);
+        let suggestions = items(&body["corrections"]).chain(items(&body["suggestions"]));
+        let failed_engines = items(&body["unresponsive_engines"]).filter_map(FailedEngine::read);
+        let mut reply = Self {
+            sources: sources.take(MAX_SOURCES).collect(),
+            failed_engines: failed_engines.take(MAX_FAILED_ENGINES).collect(),
+            answers: answers.chain(infoboxes).take(MAX_EXTRAS).collect(),
+            suggestions: suggestions.filter_map(|words| text::line(words, MAX_TITLE)).take(MAX_EXTRAS).collect(),
+            ..Self::default()
+        };
+        let unusable = items(&body["results"]).count();
+        if reply.sources.is_empty() && unusable > 0 {
+            reply.notices.push(format!("Results without an http or https address were left out: {unusable}."));
+        }
+        Some(reply)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.sources.is_empty() && self.answers.is_empty()
+    }
+
+    /// Such as `brave (too many requests), bing (timeout)`.
+    pub fn failures(&self) -> String {
+        let each = self.failed_engines.iter().map(|engine| format!("{} ({})", engine.name, engine.reason));
+        each.collect::<Vec<_>>().join(", ")
+    }
+
+    /// The answers and sources, for a person or a model to read.
+    pub fn to_text(&self) -> String {
+        let answers = self.answers.iter().map(|answer| {
+            let lines = [answer.title.clone(), Some(answer.text.clone()), answer.url.clone()];
+            lines.into_iter().flatten().collect::<Vec<_>>().join("\n")
+        });
+        let sources = self.sources.iter().zip(1..).map(|(source, number)| {
+            let lines =
+                [&source.title, &Some(source.url.clone()), &source.published_at, &source.snippet].map(Clone::clone);
+            format!("{number}. {}", lines.into_iter().flatten().collect::<Vec<_>>().join("\n   "))
+        });
+        let nothing = self.is_empty().then(|| "The engines answered and found nothing.".to_owned());
+        let suggestions = (!self.suggestions.is_empty()).then(|| format!("Related: {}", self.suggestions.join("; ")));
+        answers.chain(sources).chain(nothing).chain(suggestions).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+impl Source {
+    fn read(result: &Value) -> Option<Self> {
+        Some(Self {
+            url: text::web_address(&result["url"])?,
+            title: text::line(&result["title"], MAX_TITLE),
+            snippet: text::line(&result["content"], MAX_SNIPPET),
+            published_at: text::date(&result["publishedDate"]).or_else(|| text::date(&result["pubdate"])),
+        })
+    }
+}
+
+impl FailedEngine {
+    fn read(entry: &Value) -> Option<Self> {
+        let name = text::line(&entry[0], MAX_NAME).or_else(|| text::line(entry, MAX_NAME))?;
+        Some(Self { name, reason: text::line(&entry[1], MAX_NAME).unwrap_or_else(|| "no reason given".into()) })
+    }
+
+    pub fn timed_out(&self) -> bool {
+        self.reason.to_lowercase().ends_with("timeout")
+    }
+
+    /// SearXNG did not ask the engine at all, because it failed a moment ago.
+    pub fn is_suspended(&self) -> bool {
+        self.reason.starts_with("Suspended")
+    }
+}

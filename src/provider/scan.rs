@@ -1,0 +1,20 @@
+//! Finds the SearXNG that a dead loopback address was probably meant to name.
+
+use std::time::{Duration, Instant};
+
+use super::{Access, Instance};
+use crate::config::Endpoint;
+use crate::environment::Environment;
+use crate::{http, parallel};
+
+/// Asks each port of the same host for `/config`, with no query and no credential.
+pub fn neighbour_of(dead: &Endpoint, ports: &[u16], patience: Duration, env: &Environment) -> Option<String> {
+    let url = Some(dead.url("")).filter(http::is_loopback)?;
+    let look = |port: &u16| {
+        let endpoint =
+            Endpoint::parse(&format!("http://{}:{port}", url.host_str()?)).ok().filter(|other| other != dead)?;
+        let instance = Instance::new(endpoint, env).ok()?;
+        instance.catalogue(&Access::default(), Instant::now() + patience).ok()?.map(|_| instance.endpoint().name())
+    };
+    parallel::map(ports, ports.len(), look).into_iter().flatten().next()
+}
