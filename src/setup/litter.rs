@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::layout::Layout;
 use crate::lock::{self, RuntimeLease};
 use crate::profile::{self, Receipt};
-use crate::supervise::Report;
+use crate::supervise::{Report, RunRecord};
 use crate::{disk, store};
 
 /// While another process holds the lock, such files are its work in progress.
@@ -37,8 +37,9 @@ pub fn of_profile(
     running: Option<&Report>,
 ) -> Result<Vec<Step>> {
     let layout = &context.layout;
-    // A receipt from a newer release is refused here, before anything is touched.
+    // The records of a newer release are refused here, before anything is touched.
     Receipt::read(layout)?;
+    RunRecord::read(layout)?;
     let siblings = profile::siblings(layout)?;
     let is_whole = scope == Scope::Everything;
     let configs = siblings
@@ -84,11 +85,13 @@ pub fn of_profile(
         steps.push(removal("settings, options and credentials", kept_until_now));
     }
     let locks = [Some(layout.run_lock()), is_alone.then(|| layout.store_lock()), Some(layout.change_lock())];
-    steps.push(removal(
-        "the locks",
-        locks.into_iter().flatten().flat_map(|lock| [lock::signature_path(&lock), lock]).collect(),
-    ));
-    Ok(steps.into_iter().flatten().collect())
+    let locks: Vec<_> = locks.into_iter().flatten().flat_map(|lock| [lock::signature_path(&lock), lock]).collect();
+    let mut steps: Vec<_> = steps.into_iter().flatten().collect();
+    // Any other step makes the locks, so the plan names them before they exist.
+    if !steps.is_empty() || locks.iter().any(|lock| lock.exists()) {
+        steps.extend(Step::remove("the locks", locks));
+    }
+    Ok(steps)
 }
 
 /// Removes the folders that a clean has emptied.

@@ -94,8 +94,7 @@ pub fn start_under(context: &Context, config: &Config, how: Start, held: &Change
         } else if let Some(failure) = RunRecord::read(layout)?.failure {
             break Err(failure);
         } else if has_exited {
-            let hint = "run `searxng-bootstrap --foreground` to see why";
-            break Err(Error::new(Code::StartFailed, "the supervisor ended before SearXNG was ready", hint));
+            break Err(last_words(child.take()));
         }
         std::thread::sleep(GLANCE);
     };
@@ -195,14 +194,23 @@ fn launch(context: &Context, config: &Config, how: Start, held: &ChangeLock) -> 
     }
     let program = std::env::current_exe().ok().filter(|program| program.exists()).unwrap_or_else(|| layout.binary());
     let mut command = Command::new(&program);
-    command.args(layout.arguments()).arg("supervise").args(how.leased.then_some("--leased"));
+    command.args(layout.arguments()).args(["--json", "supervise"]).args(how.leased.then_some("--leased"));
     command.args(config.port.map(|port| format!("--port={port}"))).arg(format!("--bind={}", config.bind_address()));
     command
         .arg("--settings")
         .arg(config.settings_file(layout))
         .arg(format!("--idle-seconds={}", config.idle_seconds()));
-    command.current_dir(layout.home()).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    command.current_dir(layout.home()).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     os::spawn_detached(&mut command).map(Some).or_cannot("run", &program)
+}
+
+/// Why a supervisor ended that could not write the reason down, as on a full disk.
+fn last_words(supervisor: Option<Child>) -> Error {
+    let said = supervisor.and_then(|child| child.wait_with_output().ok());
+    said.and_then(|said| serde_json::from_slice(&said.stdout).ok()).unwrap_or_else(|| {
+        let hint = "run `searxng-bootstrap --foreground` to see why";
+        Error::new(Code::StartFailed, "the supervisor ended before SearXNG was ready", hint)
+    })
 }
 
 /// A supervisor whose run record was lost can take no order, and would keep the profile for ever.

@@ -27,6 +27,7 @@ fn machine() -> Sandbox {
     let kept = json!({"name": "kept-1-py3-none-any.whl", "sha256": sha256(b"kept"), "size": 4});
     pins["python"]["archives"].as_object_mut().unwrap().values_mut().for_each(|archive| *archive = kept.clone());
     pins["searxng"]["carrier"] = kept;
+    pins["searxng"]["carrier"]["name"] = json!("carrier-1-py3-none-any.whl");
     let wheel = json!({"name": NAME, "sha256": sha256(&content()), "size": SIZE});
     pins["packages"] = json!([{"name": "only", "version": "1", "wheels": [wheel]}]);
     write(&sandbox.path("manifest.json"), &pins.to_string());
@@ -201,6 +202,7 @@ fn tls_server() -> (u16, String) {
     let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
     let (key, names) = (rcgen::KeyPair::generate().unwrap(), ["localhost", "mirror.test"].map(String::from));
     let certificate = rcgen::CertificateParams::new(names).unwrap().signed_by(&key, &authority).unwrap();
+    #[allow(deprecated)]
     let settings = rustls::ServerConfig::builder().with_no_client_auth();
     let settings = Arc::new(
         settings.with_single_cert(vec![certificate.der().clone()], key.serialize_der().try_into().unwrap()).unwrap(),
