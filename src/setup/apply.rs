@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::facts::{Facts, Runtime};
 use super::gather::{Gather, Setback};
 use super::step::Fetch;
-use super::{Step, Supply, build, litter};
+use super::{Step, Supply, build};
 use crate::config::Config;
 use crate::context::Context;
 use crate::error::{IoContext, Result};
@@ -49,9 +49,6 @@ impl Applier<'_> {
             }
         }
         killpoint::pass(&self.context.env);
-        if self.facts.runtime.is_none() {
-            litter::remove_empty_folders(&self.context.layout);
-        }
         Ok(())
     }
 

@@ -102,7 +102,13 @@ pub fn run(context: &Context, mut request: Request) -> Result<Outcome> {
     };
     let change = ChangeLock::take(context, purpose)?;
     let store = steps.iter().any(Step::needs_store).then(|| StoreLock::take(context)).transpose()?;
-    run_under(context, request, &change, store)
+    let outcome = run_under(context, request, &change, store)?;
+    // On Windows a deleted lock keeps its folder until it is closed.
+    drop(change);
+    if purpose == "clean" {
+        litter::remove_empty_folders(&context.layout);
+    }
+    Ok(outcome)
 }
 
 /// Looks again, since others may have been at work before the locks were ours.
