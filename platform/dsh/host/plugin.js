@@ -1,0 +1,42 @@
+// Puts the plugin's parts together, and ends them with it.
+
+import { createActions } from './actions.js';
+import { Binary } from './binary.js';
+import { Credentials } from './credentials.js';
+import { serveCard } from './endpoint.js';
+import { Preferences } from './preferences.js';
+import { ProcessProxy } from './process-proxy.js';
+import { registerProviders } from './providers.js';
+import { watchRemoval } from './removal.js';
+import { readRow } from './row.js';
+import { Rpc } from './rpc.js';
+
+/**
+ * @param {Host} ctx
+ * @param {Record<string, unknown>} config
+ */
+export function start(ctx, config) {
+  const row = readRow(config);
+  const preferences = new Preferences(ctx, row.preferences);
+  const binary = new Binary(ctx, row);
+  const rpc = new Rpc(binary, row.defaults);
+  const credentials = new Credentials(ctx, row, preferences, rpc);
+  const processProxy = new ProcessProxy(ctx, preferences);
+  /** @type {Parts} */
+  const parts = { ctx, row, preferences, binary, rpc, credentials, processProxy, conflicts: [] };
+
+  const end = () => {
+    processProxy.release();
+    binary.close();
+    rpc.close();
+  };
+  ctx.effect(() => end);
+  ctx.effect(() => watchRemoval(ctx, end));
+  processProxy.sync();
+  registerProviders(parts);
+  const actions = createActions(parts);
+  ctx.inject(['webServer'], (web) => serveCard(web, actions));
+
+  // This never downloads. A failure comes back with the next search, and the card shows the state.
+  rpc.call('start', {}).catch(() => {});
+}

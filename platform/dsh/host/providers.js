@@ -1,0 +1,111 @@
+// What DSH's web service calls: the search provider, and the fetch provider that adds a paid retry.
+
+import { createRequire } from 'node:module';
+import { Failure } from './failure.js';
+import { fetchWithFallback, searchOfficially } from './fallback.js';
+import { FETCH_ID, liveRoute } from './host-web.js';
+import { PACKAGE } from './row.js';
+
+// The binary's own hints speak to someone at a terminal.
+/** @type {Record<string, string>} */
+const CARD_HINTS = {
+  not_prepared: 'ask the user to choose Prepare and start in DSH under Settings > SearXNG, or to run `searxng-bootstrap`',
+  held: 'ask the user to choose Start in DSH under Settings > SearXNG, or to run `searxng-bootstrap start`',
+};
+
+/** @param {Parts} parts */
+export function registerProviders(parts) {
+  const { ctx, row } = parts;
+  const register = () => {
+    attempt(parts, () =>
+      ctx.web.registerSearchProvider({
+        id: row.providerId,
+        // An unavailable provider gives the model no reason, so failures are thrown from `search`.
+        available: () => true,
+        search: (request, signal) => search(parts, request, signal),
+      }),
+    );
+    attempt(parts, () =>
+      ctx.web.registerFetchProvider({
+        id: FETCH_ID,
+        available: () => liveRoute(ctx).fetch === FETCH_ID,
+        fetch: (request, signal) => fetchWithFallback(parts, request, signal),
+      }),
+    );
+  };
+  // Of two plugins with one provider id the second throws, and another's throw would stop the boot.
+  const loader = ctx.get('loader');
+  const mayClash = [...(loader?.entries?.() ?? [])].some(
+    ({ options }) => options.name !== PACKAGE && !options.disabled && /searxng|search-proxy/i.test(options.name),
+  );
+  if (loader && mayClash) loader.await().then(register, register);
+  else register();
+}
+
+/**
+ * One search through the binary, with no paid retry.
+ * @param {Parts} parts
+ * @param {SearchRequest & {fresh?: boolean}} request
+ * @param {AbortSignal} [signal]
+ */
+export async function searchSearxng({ rpc, credentials }, { query, maxResults, fresh }, signal) {
+  return rpc.call('search', { query, maxResults, fresh, credential: await credentials.forRequest() }, signal);
+}
+
+/**
+ * @param {Parts} parts
+ * @param {SearchRequest} request
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<SearchResult>}
+ */
+async function search(parts, request, signal) {
+  try {
+    // The host cuts the list to its own limit, so the user's `maxResults` can only shorten it.
+    const found = await searchSearxng(parts, { query: request.query }, signal).catch((cause) =>
+      searchOfficially(parts, Failure.from(cause), request, signal),
+    );
+    const content = found.content ?? describe(found);
+    return { sources: found.sources, truncated: found.truncated, ...(content && { content }) };
+  } catch (cause) {
+    throw toWebError(parts.ctx, Failure.from(cause), signal);
+  }
+}
+
+/** @param {any} found */
+function describe({ answers = [], notices = [], failedEngines = [] }) {
+  const failed = failedEngines.map((/** @type {any} */ { name, reason }) => `${name} (${reason})`).join(', ');
+  const texts = answers.map((/** @type {any} */ { title, text, url }) => [title, text, url].filter(Boolean).join(' - '));
+  return [...texts, ...notices, ...(failed ? [`Some engines did not answer: ${failed}.`] : [])].join('\n');
+}
+
+/**
+ * The model sees only the message, so the fix goes into it.
+ * @param {Host} ctx
+ * @param {Failure} failure
+ * @param {AbortSignal} [signal]
+ */
+function toWebError(ctx, failure, signal) {
+  const code = signal?.aborted || failure.code === 'cancelled' ? 'WEB_ABORTED' : 'WEB_PROVIDER_ERROR';
+  const hint = CARD_HINTS[failure.code] ?? failure.hint;
+  const message = `SearXNG search failed (${failure.code}): ${failure.message}${hint && `. Fix: ${hint}`}`;
+  try {
+    // Resolved from the profile, this is the host's own class, wherever the plugin is stored.
+    const { WebError } = createRequire(ctx.baseUrl)('@deepseek-ai/dsh-web');
+    return new WebError(message, code, { cause: failure });
+  } catch {
+    return Object.assign(new Error(message), { code });
+  }
+}
+
+/**
+ * @param {Parts} parts
+ * @param {() => unknown} register
+ */
+function attempt({ conflicts }, register) {
+  try {
+    register();
+  } catch (cause) {
+    const hint = 'disable the other SearXNG plugin, or give this one another `id` in its row';
+    conflicts.push(new Failure('dsh_failed', Failure.from(cause).message, hint));
+  }
+}
