@@ -1,7 +1,5 @@
 //! Runs the steps of a plan. Whatever ends it midway, running again finishes the work.
 
-use std::collections::BTreeSet;
-
 use super::facts::{Facts, Runtime};
 use super::gather::{Gather, Setback};
 use super::step::Fetch;
@@ -91,24 +89,23 @@ impl Applier<'_> {
         )
     }
 
-    /// Writes the receipt, then drops what only the install before the previous one needed.
+    /// Writes the receipt, then drops what no profile can return to.
     fn activate(&self, held: &StoreLock) -> Result<()> {
         let (layout, runtime) = (&self.context.layout, self.runtime());
         let receipt = &runtime.wanted_receipt;
         disk::replace(&profile::manifest_copy(layout, &receipt.current.manifest), &self.supply.manifest.to_json())?;
         receipt.write(layout, self.change)?;
         let Some(others) = profile::references_of_others(layout)? else { return Ok(()) };
-        let released: BTreeSet<_> =
-            &(&runtime.receipt.as_ref().map(Receipt::references).unwrap_or_default() - &receipt.references()) - &others;
-        for id in
-            store::runtimes(layout)?.iter().filter(|id| released.contains(*id) && !RuntimeLease::is_taken(layout, id))
-        {
-            store::evict(layout, held, id)?;
+        let needed = &others | &receipt.references();
+        for id in store::runtimes(layout)? {
+            if !needed.contains(&id) && !RuntimeLease::is_taken(layout, &id) {
+                store::evict(layout, held, &id)?;
+            }
         }
-        store::downloads(layout)?
-            .iter()
-            .filter(|name| released.contains(*name))
-            .try_for_each(|name| disk::remove(&layout.download(name)))
+        // Other downloads may be a bundle's, or belong to a prepare that is still to be finished.
+        let before = runtime.receipt.as_ref().map(Receipt::references).unwrap_or_default();
+        let released = |name: &&String| before.contains(*name) && !needed.contains(*name);
+        store::downloads(layout)?.iter().filter(released).try_for_each(|name| disk::remove(&layout.download(name)))
     }
 
     fn runtime(&self) -> &Runtime {

@@ -96,18 +96,18 @@ pub fn of_profile(
 
 /// Removes the folders that a clean has emptied.
 pub fn remove_empty_folders(layout: &Layout) {
-    let (manifests, profile, profiles) = (layout.manifests(), layout.profile(), layout.profiles());
-    for folder in [
-        manifests,
-        profile,
-        profiles,
-        layout.downloads(),
-        layout.runtimes(),
-        layout.leases(),
-        layout.staging(),
-        layout.trash(),
-        layout.bin(),
-    ] {
+    let mut folders = vec![layout.manifests(), layout.profile(), layout.profiles()];
+    if !lock::is_held(&layout.store_lock()) {
+        folders.extend([
+            layout.downloads(),
+            layout.runtimes(),
+            layout.leases(),
+            layout.staging(),
+            layout.trash(),
+            layout.bin(),
+        ]);
+    }
+    for folder in folders {
         let _ = fs::remove_dir(folder);
     }
 }

@@ -91,21 +91,22 @@ pub fn run(context: &Context, mut request: Request) -> Result<Outcome> {
         facts::Look::Unlocked,
     )?;
     let steps = plan(&request, &facts);
-    if steps.is_empty() {
+    let goal = request.goal;
+    let outcome = if steps.is_empty() {
         facts.tell(context);
-        return Ok(Outcome { config, applied: steps });
-    }
-    let purpose = match request.goal {
-        Goal::Prepared => "prepare",
-        Goal::Repaired => "repair",
-        Goal::Absent { .. } => "clean",
+        Outcome { config, applied: steps }
+    } else {
+        let purpose = match goal {
+            Goal::Prepared => "prepare",
+            Goal::Repaired => "repair",
+            Goal::Absent { .. } => "clean",
+        };
+        let change = ChangeLock::take(context, purpose)?;
+        let store = steps.iter().any(Step::needs_store).then(|| StoreLock::take(context)).transpose()?;
+        run_under(context, request, &change, store)?
     };
-    let change = ChangeLock::take(context, purpose)?;
-    let store = steps.iter().any(Step::needs_store).then(|| StoreLock::take(context)).transpose()?;
-    let outcome = run_under(context, request, &change, store)?;
-    // On Windows a deleted lock keeps its folder until it is closed.
-    drop(change);
-    if purpose == "clean" {
+    // Last, because on Windows a deleted lock keeps its folder until it is closed.
+    if matches!(goal, Goal::Absent { .. }) {
         litter::remove_empty_folders(&context.layout);
     }
     Ok(outcome)

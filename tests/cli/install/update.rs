@@ -25,6 +25,9 @@ fn a_revision_that_cannot_start_leaves_the_old_one_serving() {
     assert_eq!(fs::read(sandbox.profile("config.yml")).unwrap(), options);
     assert!(sandbox.plan(&["--repair"]).is_empty());
     sandbox.run(&["rollback"]).fails("no_rollback");
+    // The runtime that was built for the picky revision goes with the next switch.
+    sandbox.run(&["update"]).ok();
+    assert_eq!(entries(&sandbox.home.join("runtimes")).len(), 2);
 }
 
 #[test]
