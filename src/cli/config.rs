@@ -68,7 +68,11 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
         },
         Action::Unset { keys, url } if keys.len() == 1 && same_key(&keys[0], API_KEY) => {
             // A key that was written into config.yml by hand is in the way of every command.
-            let _ = options::change(context, &Values::new(), &Map::from_iter([(keys[0].clone(), Value::Null)]));
+            let stray = Map::from_iter([(keys[0].clone(), Value::Null)]);
+            if let Ok(listing) = options::change(context, &Values::new(), &stray) {
+                changed_credential(listing, "removed from config.yml");
+                return Ok(());
+            }
             options::change_credential(context, url.as_deref(), None::<fn(&Endpoint) -> _>)
                 .map(|listing| changed_credential(listing, "removed"))
         }

@@ -7,6 +7,7 @@ use crate::error::Result;
 #[derive(clap::Args)]
 pub struct Args {}
 
-pub fn run(_args: Args, _context: &Context, _console: &Console) -> Result<()> {
-    todo!()
+pub fn run(_args: Args, context: &Context, _console: &Console) -> Result<()> {
+    crate::mcp::serve(context);
+    Ok(())
 }

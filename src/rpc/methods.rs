@@ -147,21 +147,21 @@ impl Session {
         if probes && !config.is_external() {
             self.searcher.managed.start(context, config, false)?;
         }
-        match action {
-            EnginesAction::List => engines::list(context, config),
+        Ok(match action {
+            EnginesAction::List => json!(engines::list(context, config)?),
             EnginesAction::Probe => {
-                engines::probe(context, config, &ProbeOptions { all, engines: names.unwrap_or_default() })
+                json!(engines::probe(context, config, &ProbeOptions { all, engines: names.unwrap_or_default() })?)
             }
-            EnginesAction::Apply => engines::apply(context, config, names),
-        }
+            EnginesAction::Apply => json!(engines::apply(context, config, names)?),
+        })
     }
 
     fn proxy(&self, context: &Context, action: Proxy) -> Result<Value> {
         let config = &self.config(context)?;
-        match action {
-            Proxy::Show {} => proxy::show(context, config),
-            Proxy::Set { url } => proxy::set(context, config, &url),
-            Proxy::Unset {} => proxy::unset(context, config),
-        }
+        Ok(match action {
+            Proxy::Show {} => json!(proxy::show(context, config)?),
+            Proxy::Set { url } => json!(proxy::set(context, config, &url)?),
+            Proxy::Unset {} => json!(proxy::unset(context, config)?),
+        })
     }
 }

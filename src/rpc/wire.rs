@@ -5,6 +5,7 @@ use std::io::{self, BufRead, Read, Write};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -22,8 +23,13 @@ pub struct Message {
     pub params: Value,
 }
 
-/// An error with its JSON-RPC number.
-pub struct Fault(i32, pub Error);
+/// A JSON-RPC error.
+#[derive(Serialize)]
+pub struct Fault {
+    pub code: i32,
+    pub message: String,
+    pub data: Value,
+}
 
 pub type Outcome = Result<Value, Fault>;
 
@@ -48,7 +54,7 @@ pub fn serve(mut handle: impl FnMut(&Arc<Wire>, Message)) {
             let message = format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20);
             answer(
                 Some(&Value::Null),
-                Err(Fault(-32600, Error::new(Code::TooLarge, message, "send less in one message"))),
+                Err(Fault::of(-32600, Error::new(Code::TooLarge, message, "send less in one message"))),
             );
             let _ = input.skip_until(b'\n');
             continue;
@@ -107,7 +113,7 @@ pub fn answer(id: Option<&Value>, outcome: Outcome) {
     let mut reply = json!({"jsonrpc": "2.0", "id": id});
     match outcome {
         Ok(result) => reply["result"] = result,
-        Err(Fault(number, error)) => reply["error"] = json!({"code": number, "message": error.message, "data": error}),
+        Err(fault) => reply["error"] = json!(fault),
     }
     send(&reply);
 }
@@ -171,12 +177,16 @@ impl Fault {
     }
 
     fn usage(number: i32, message: String, hint: &str) -> Self {
-        Self(number, Error::new(Code::Usage, message, hint))
+        Self::of(number, Error::new(Code::Usage, message, hint))
+    }
+
+    fn of(number: i32, error: Error) -> Self {
+        Self { code: number, data: json!(error), message: error.message }
     }
 }
 
 impl From<Error> for Fault {
     fn from(error: Error) -> Self {
-        Self(if error.code == Code::Usage { -32602 } else { -32000 }, error)
+        Self::of(if error.code == Code::Usage { -32602 } else { -32000 }, error)
     }
 }

@@ -1,9 +1,14 @@
 //! Searches through real SearXNG.
 
+use std::io::{Read, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use serde_json::json;
 
 use super::client::Client;
-use crate::support::{Mock, Sandbox, is_alive, mock_settings, wait_until};
+use super::instance::{assert_mentions, queries};
+use crate::support::mock::engine_reply;
+use crate::support::{Mock, Reply, Sandbox, is_alive, mock_settings, wait_until};
 
 #[test]
 fn a_search_starts_a_stopped_server_and_leaves_it_for_the_next() {
@@ -48,4 +53,117 @@ fn rpc_leases_the_server_and_respects_a_hold() {
     let supervisor = sandbox.pid("pid");
     drop(client);
     wait_until("the server ends with its killed client", || !is_alive(supervisor));
+}
+
+#[test]
+fn a_query_stays_text_unless_it_is_raw() {
+    let engine = Mock::engine();
+    let (sandbox, _) = Sandbox::serving(&mock_settings(&[("mock", &engine.url)]));
+    let table = [
+        ("css !mk0 :de <3", r#"css "!mk0" ":de" "<3""#),
+        ("!!g rust", r#""!!g" rust"#),
+        ("rust\u{1f}\n!!", r#"rust "!!""#),
+        (r#""a :english phrase" !general"#, r#""a \:english phrase" "!general""#),
+    ];
+    for (typed, received) in table {
+        sandbox.run(&["search", typed]).ok();
+        assert_eq!(queries(&engine).pop().unwrap(), received);
+    }
+    sandbox.run(&["search", "--raw", "css !mk0 :de <30"]).ok();
+    assert_eq!(queries(&engine).pop().unwrap(), "css");
+    assert_mentions(&sandbox.run(&["search", "--raw", "!!g rust"]).fails("redirect_refused"), &["!!bangs"]);
+}
+
+#[test]
+fn the_three_outcomes_with_real_searxng() {
+    let blocked = Mock::new(|_| Reply::new(429, ""));
+    let (good, empty) = (Mock::engine(), Mock::new(|_| Reply::json(&json!({"results": []}))));
+    let settings = mock_settings(&[("good", &good.url), ("empty", &empty.url), ("blocked", &blocked.url)]);
+    let (sandbox, url) = Sandbox::serving(&format!("{settings}ui: {{default_locale: de}}\n"));
+    let search = |flags: &[&str]| sandbox.run(&[&["search", "q"], flags].concat());
+
+    let found = search(&["--language", "zh-Hans"]).ok();
+    assert_eq!(found["sources"].as_array().unwrap().len(), 3);
+    assert_eq!(found["failedEngines"], json!([{"name": "blocked", "reason": "too many requests"}]));
+    assert_eq!(search(&["--engines", "empty"]).ok()["sources"], json!([]));
+    let told = search(&["--engines", "Blocked"]).fails("engines_failed");
+    assert_mentions(&told, &["blocked (Suspended: too many requests)", "engines probe"]);
+
+    assert_mentions(&search(&["--engines", "god"]).fails("unknown_engine"), &["mean \"good\""]);
+    assert_mentions(
+        &search(&["--engines", "good", "--time-range", "day"]).ok()["notices"].to_string(),
+        &["time range"],
+    );
+    assert_eq!(
+        sandbox.run(&["search", "sum 2 3", "--engines", "empty"]).ok()["answers"][0]["text"]
+            .as_str()
+            .unwrap()
+            .split("= ")
+            .last(),
+        Some("5")
+    );
+    // The same server, as an existing instance.
+    assert_eq!(
+        Sandbox::new().run(&["search", "q", "--engines", "good", "--url", &format!("{url}/?q=%s")]).ok()["sources"],
+        found["sources"]
+    );
+}
+
+#[test]
+fn the_retry_outlasts_the_suspension_that_a_timeout_causes() {
+    let asked = AtomicBool::new(false);
+    let engine = Mock::raw(move |request, stream| match asked.swap(true, Ordering::SeqCst) {
+        false => drop(stream.read(&mut [0])),
+        true => drop(stream.write_all(&engine_reply(request).bytes())),
+    });
+    let settings = mock_settings(&[("mock", &engine.url)]).replace("request_timeout: 30", "request_timeout: 3");
+    let (sandbox, _) = Sandbox::serving(&settings);
+    assert_eq!(sandbox.run(&["search", "q"]).ok()["sources"][0]["title"], "Result 1 for q");
+    assert_eq!(engine.requests().len(), 2);
+}
+
+#[test]
+fn json_works_whatever_the_settings_say_and_no_credential_is_sent() {
+    let (engine, external) = (Mock::engine(), Mock::engine());
+    let settings = mock_settings(&[("mock", &engine.url)]);
+    let against_json = "formats: [html, json]\nsearch: {formats: [json]}\nsearch: {formats: [html]}\n";
+    let mut sandbox = Sandbox::prepared(&format!("{settings}{against_json}"));
+    sandbox.set_env("SEARXNG_API_KEY", "s3cret");
+    for (key, value) in [("mode", "local"), ("baseURL", &external.url), ("authHeader", "User-Agent")] {
+        sandbox.run(&["config", "set", key, value]).ok();
+    }
+    let mut client = Client::rpc(&sandbox);
+    let url = client.call("start", json!({}))["url"].clone();
+    (0..6).for_each(|n| assert_eq!(client.search(&format!("q{n}"))["sources"].as_array().unwrap().len(), 3));
+    // SearXNG's own plugin repeats a request's User-Agent, which shows what reached it.
+    let echoed = client.call("search", json!({"query": "user-agent", "credential": {"url": url, "value": "s3cret"}}));
+    assert_mentions(&echoed["answers"].to_string(), &["searxng-bootstrap/"]);
+    assert!(!echoed.to_string().contains("s3cret") && external.requests().is_empty());
+}
+
+#[test]
+fn a_failed_start_is_remembered_until_something_changes() {
+    let engine = Mock::engine();
+    let settings = mock_settings(&[("mock", &engine.url)]);
+    let sandbox = Sandbox::prepared(&settings);
+    sandbox.run(&["config", "set", "ensure.enabled", "false"]).ok();
+    assert_mentions(&sandbox.run(&["search", "q"]).fails("unreachable"), &["searxng-bootstrap start"]);
+    sandbox.run(&["config", "unset", "ensure.enabled"]).ok();
+
+    sandbox.run(&["config", "set", "ensure.retryCooldownMs", "600000"]).ok();
+    sandbox.write_profile("settings.yml", "engines: [\n");
+    let mut client = Client::rpc(&sandbox);
+    for id in [1, 2, 3].map(|n| client.send("search", json!({"query": n.to_string()}))) {
+        assert_eq!(client.reply(id)["error"]["data"]["code"], "invalid_settings");
+    }
+    assert_mentions(&sandbox.run(&["search", "q"]).fails("invalid_settings"), &["not tried again"]);
+    assert_eq!(sandbox.run(&["logs", "-n", "1000"]).stdout.matches("gave up").count(), 1);
+
+    sandbox.write_profile("settings.yml", &settings);
+    assert_eq!(client.search("q")["sources"][0]["title"], "Result 1 for q");
+
+    // The cached reply was another server's.
+    sandbox.write_profile("settings.yml", &settings.replace("enable_http: true", "disabled: true"));
+    sandbox.run(&["restart"]).ok();
+    assert_mentions(&client.fails("search", json!({"query": "q"}), "engines_failed"), &["no engine is enabled"]);
 }

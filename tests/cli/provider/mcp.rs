@@ -1,0 +1,125 @@
+//! `mcp`, with the official SDKs' clients (scripts/setup-mcp) and line by line.
+
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use super::client::Client;
+use super::instance::{answering, assert_mentions, failed, gated, healthy, last, using};
+use crate::support::sandbox::BINARY;
+use crate::support::{Mock, Run, Sandbox, engine_and_settings, wait_until};
+
+/// What that SDK saw when it listed the tools and made these calls.
+fn with_sdk(sandbox: &Sandbox, flavour: &str, calls: &Value) -> Value {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/mcp");
+    assert!(folder.join("node_modules").is_dir(), "run scripts/setup-mcp first");
+    let node = Run::of(Command::new("node").args(["-p", "process.execPath"])).stdout;
+    let mut client = sandbox.program(node.trim());
+    client.arg(folder.join("client.js")).args([flavour, &calls.to_string(), BINARY, "mcp", "--home"]);
+    let seen = Run::of(client.arg(&sandbox.home)).ok();
+    assert_eq!((&seen["server"]["name"], &seen["errors"]), (&json!("searxng-bootstrap"), &json!([])));
+    assert_eq!(seen["tools"][0]["name"], "web_search");
+    seen
+}
+
+fn call(client: &mut Client, arguments: Value) -> Value {
+    client.call("tools/call", json!({"name": "web_search", "arguments": arguments}))
+}
+
+#[test]
+fn each_official_client_searches_through_real_searxng_from_a_stopped_server() {
+    let (_engine, settings) = engine_and_settings();
+    let sandbox = Sandbox::prepared(&settings);
+    let calls = json!([{"query": "rust", "count": 2, "engines": ["mock"], "language": "en"}, {"query": "rust", "engines": ["mokc"]}]);
+    for flavour in ["1", "2", "2-stateless"] {
+        wait_until("the server is stopped", || sandbox.status()["state"] == "stopped");
+        let seen = with_sdk(&sandbox, flavour, &calls);
+        let (found, mistyped) = (&seen["results"][0], &seen["results"][1]);
+        assert_eq!(found["structuredContent"]["sources"][1]["title"], "Result 2 for rust", "{seen:#}");
+        assert_eq!(found["structuredContent"]["truncated"], true);
+        assert_mentions(
+            found["content"][0]["text"].as_str().unwrap(),
+            &["1. Result 1 for rust", "https://example.org/2"],
+        );
+        assert_eq!(mistyped["isError"], true);
+        assert_mentions(mistyped["content"][0]["text"].as_str().unwrap(), &["unknown_engine", "mean \"mock\""]);
+    }
+}
+
+#[test]
+fn every_field_of_a_reply_fits_the_output_schema() {
+    let instance = answering(&[json!({
+        "results": [{"url": "https://example.org/", "title": "T", "content": "C", "publishedDate": "2025-01-02"}],
+        "infoboxes": [{"infobox": "I", "content": "About", "id": "https://example.org/i"}],
+        "suggestions": ["s"], "unresponsive_engines": [["brave", "CAPTCHA"]],
+    })]);
+    let seen = with_sdk(&using(&instance.url, ""), "1", &json!([{"query": "q"}]));
+    let (result, described) = (&seen["results"][0], &seen["tools"][0]["outputSchema"]["properties"]);
+    assert!(result["structuredContent"].as_object().unwrap().keys().all(|field| described.get(field).is_some()));
+    assert_mentions(result["content"][0]["text"].as_str().unwrap(), &["About", "2025-01-02", "brave (CAPTCHA)"]);
+}
+
+#[test]
+fn arguments_are_read_as_models_write_them() {
+    let instance = Mock::new(healthy);
+    let sandbox = using(&instance.url, "");
+    let mut client = Client::of(&sandbox, &["mcp"]);
+    let arguments = json!({"query": "q", "engines": [], "categories": "news", "language": null, "time_range": "week", "page": "2", "count": "1"});
+    assert_eq!(call(&mut client, arguments)["structuredContent"]["sources"].as_array().unwrap().len(), 1);
+    assert_eq!(last(&instance).target, "/search?q=q&format=json&locale=en&categories=news&time_range=week&pageno=2");
+}
+
+#[test]
+fn failures_are_tool_errors_that_say_what_to_do() {
+    let instance = answering(&[failed(&["CAPTCHA"])]);
+    let (sandbox, empty) = (using(&instance.url, ""), Sandbox::new());
+    let table: [(&Sandbox, Value, &[&str]); 6] = [
+        (&sandbox, json!({"query": "q"}), &["engines_failed", "bing (CAPTCHA)", "other engines"]),
+        (&sandbox, json!({"q": "q"}), &["invalid_query", "`query`"]),
+        (&sandbox, json!({"query": "q", "time_range": "hour"}), &["day, week, month, year"]),
+        (&sandbox, json!({"query": "q", "count": 0}), &["count", "from 1"]),
+        (&sandbox, Value::Null, &["invalid_query"]),
+        (&empty, json!({"query": "q"}), &["not_prepared", "searxng-bootstrap"]),
+    ];
+    for (sandbox, arguments, words) in table {
+        let result = call(&mut Client::of(sandbox, &["mcp"]), arguments);
+        assert_eq!(result["isError"], true);
+        assert_mentions(result["content"][0]["text"].as_str().unwrap(), words);
+    }
+}
+
+#[test]
+fn revisions_are_negotiated_and_the_unknown_is_a_protocol_error() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::of(&sandbox, &["mcp"]);
+    for (asked, agreed) in [("2024-11-05", "2024-11-05"), ("2025-06-18", "2025-06-18"), ("1999-01-01", "2025-11-25")] {
+        assert_eq!(client.call("initialize", json!({"protocolVersion": asked}))["protocolVersion"], agreed);
+    }
+    client.write(r#"{"jsonrpc":"2.0","method":"notifications/initialized"}"#);
+    let future = json!({"_meta": {"io.modelcontextprotocol/protocolVersion": "2099-01-01"}});
+    for (method, params, number) in [
+        ("resources/list", json!({}), -32601),
+        ("tools/call", json!({"name": "other"}), -32602),
+        ("tools/list", future, -32022),
+    ] {
+        let id = client.send(method, params);
+        assert_eq!(client.reply(id)["error"]["code"], number);
+    }
+    assert!(client.others.is_empty() && client.close().is_empty());
+    assert!(!sandbox.home.exists());
+}
+
+#[test]
+fn a_cancelled_call_is_never_answered_and_blocks_nothing() {
+    let (instance, open) = gated();
+    let sandbox = using(&instance.url, "");
+    let mut client = Client::of(&sandbox, &["mcp"]);
+    let id = client.send("tools/call", json!({"name": "web_search", "arguments": {"query": "slow"}}));
+    wait_until("it has arrived", || !instance.requests().is_empty());
+    client
+        .write(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}).to_string());
+    assert_eq!(client.call("ping", json!({})), json!({}));
+    open();
+    assert!(client.others.is_empty() && client.close().is_empty());
+}

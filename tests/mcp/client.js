@@ -1,0 +1,24 @@
+// Lists the tools of a server and makes some calls with an official MCP SDK, then prints what it saw.
+// Usage: node client.js 1|2|2-stateless CALLS_AS_JSON COMMAND ARGUMENT...
+
+const [flavour, calls, command, ...args] = process.argv.slice(2);
+const modules =
+  flavour === "1"
+    ? ["@modelcontextprotocol/sdk/client/index.js", "@modelcontextprotocol/sdk/client/stdio.js"]
+    : ["@modelcontextprotocol/client", "@modelcontextprotocol/client/stdio"];
+const [{ Client }, { StdioClientTransport }] = await Promise.all(modules.map((name) => import(name)));
+
+const options = flavour === "2-stateless" ? { versionNegotiation: { mode: { pin: "2026-07-28" } } } : {};
+const client = new Client({ name: "test", version: "0" }, options);
+const errors = [];
+client.onerror = (error) => errors.push(error.message);
+await client.connect(new StdioClientTransport({ command, args, env: process.env }));
+
+// After this, the SDK checks each result against the tool's output schema.
+const { tools } = await client.listTools();
+const results = [];
+for (const given of JSON.parse(calls)) {
+  results.push(await client.callTool({ name: "web_search", arguments: given }));
+}
+console.log(JSON.stringify({ server: client.getServerVersion(), tools, results, errors }));
+await client.close();
