@@ -1,6 +1,6 @@
 //! Draws events and outcomes: data on stdout, narration on stderr, or JSON lines on stdout.
 
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{IsTerminal, Write};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -33,7 +33,7 @@ impl Console {
         }
         let text = text();
         if !text.is_empty() {
-            let _ = writeln!(std::io::stdout(), "{}", printable(text.trim_end_matches('\n')));
+            print_line(&printable(text.trim_end_matches('\n')));
         }
     }
 
@@ -84,12 +84,13 @@ impl Console {
     }
 }
 
-// The program that asked for JSON has gone, and its work must not outlive it. Running again finishes that.
 fn print_json(value: &impl Serialize) {
-    let line = serde_json::to_string(value).expect("outcomes have text keys and Unicode paths");
-    if writeln!(std::io::stdout(), "{line}").is_err_and(|cause| cause.kind() == ErrorKind::BrokenPipe) {
-        std::process::exit(1);
-    }
+    print_line(&serde_json::to_string(value).expect("outcomes have text keys and Unicode paths"));
+}
+
+// A reader that has gone away, as `head` does, must not stop the work half done.
+fn print_line(line: &str) {
+    let _ = writeln!(std::io::stdout(), "{line}");
 }
 
 // Text from servers and files must not be able to drive the terminal.

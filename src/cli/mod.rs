@@ -48,6 +48,9 @@ struct Cli {
     /// One JSON object a line on stdout; the last is the outcome
     #[arg(long, global = true, help_heading = "Everywhere")]
     json: bool,
+    /// Exit when stdin closes, so that the work ends with the program that asked for it
+    #[arg(long, global = true, hide = true)]
+    tied: bool,
 }
 
 #[derive(Subcommand)]
@@ -135,6 +138,12 @@ fn usage(error: clap::Error) -> Error {
 }
 
 fn dispatch(cli: Cli, console: &Console) -> Result<()> {
+    if cli.tied {
+        std::thread::spawn(|| {
+            let _ = std::io::copy(&mut std::io::stdin(), &mut std::io::sink());
+            std::process::exit(1);
+        });
+    }
     let env = Environment::capture();
     let layout = Layout::locate(cli.home, &cli.profile, &env)?;
     let context = &Context { layout, env, events: console.events() };

@@ -10,7 +10,6 @@ use super::Console;
 use crate::config::Config;
 use crate::context::Context;
 use crate::error::Result;
-use crate::event::Events;
 use crate::service::Unit;
 use crate::supervise::{self, Start, State, Status};
 
@@ -126,8 +125,6 @@ pub fn supervise(args: Supervise, context: &Context, console: &Console) -> Resul
     if context.layout.hold().exists() {
         return Ok(());
     }
-    // Whoever started it will have gone, and a write to their pipe would end it.
-    let context = &Context { events: Events::new(drop), ..context.clone() };
     let flags = [
         ("port", json!(args.port)),
         ("bind", json!(args.bind)),

@@ -206,8 +206,8 @@ fn launch(context: &Context, config: &Config, how: Start, held: &ChangeLock) -> 
 
 /// Why a supervisor ended that could not write the reason down, as on a full disk.
 fn last_words(supervisor: Option<Child>) -> Error {
-    let said = supervisor.and_then(|child| child.wait_with_output().ok());
-    said.and_then(|said| serde_json::from_slice(&said.stdout).ok()).unwrap_or_else(|| {
+    let said = supervisor.and_then(|child| child.wait_with_output().ok()).map(|said| said.stdout).unwrap_or_default();
+    serde_json::from_str(String::from_utf8_lossy(&said).lines().last().unwrap_or_default()).unwrap_or_else(|_| {
         let hint = "run `searxng-bootstrap --foreground` to see why";
         Error::new(Code::StartFailed, "the supervisor ended before SearXNG was ready", hint)
     })

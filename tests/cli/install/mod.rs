@@ -9,7 +9,7 @@ mod kills;
 mod plan;
 mod prepare;
 mod repair;
-mod repository;
+pub mod repository;
 mod sources;
 mod update;
 
