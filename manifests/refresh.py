@@ -23,6 +23,8 @@ PINS = Path(__file__).with_name("pins.json")
 MINORS = range(10, 15)
 SYSTEMS = {"linux": ("linux", "Linux"), "macos": ("darwin", "Darwin"), "windows": ("win32", "Windows")}
 OUR_REQUIREMENTS = ["waitress", "tzdata"]
+# A requirement, and the bound that it needs but does not declare. src/update/pin.rs has the same.
+UNDECLARED = {"httpx-socks[asyncio]==0.10.0": "python-socks<3"}
 WANTED_PLATFORM = re.compile(r"any|win_(amd64|arm64)|macosx_.*|(many|musl)linux.*_(x86_64|aarch64)")
 WANTED_ABI = re.compile(r"none|abi3|cp31[0-4]")
 
@@ -44,7 +46,9 @@ def main() -> None:
         pins["searxng"]["carrier"] = pin_carrier(options.carrier, pins["searxng"]["treeSha256"])
     if options.python:
         pin_python(pins["python"], options.python, options.sums.read_text())
-    pins["packages"] = pin_packages(pins["searxng"]["requirements"] + OUR_REQUIREMENTS)
+    required = pins["searxng"]["requirements"]
+    bounds = [UNDECLARED[line] for line in required if line in UNDECLARED]
+    pins["packages"] = pin_packages(required + bounds + OUR_REQUIREMENTS)
     # One wheel a line keeps the diffs readable.
     text = re.sub(r"\{[^{}\[\]]*\}", lambda found: json.dumps(json.loads(found[0])), json.dumps(pins, indent=1))
     PINS.write_text(text + "\n")

@@ -18,6 +18,8 @@ use crate::{digest, disk, http, killpoint, launcher};
 
 /// What the launcher needs besides SearXNG's own requirements, at the versions it is tested with.
 const OUR_PACKAGES: [&str; 2] = ["waitress", "tzdata"];
+/// A requirement, and the bound that it needs but does not declare: without it every SOCKS proxy fails.
+const UNDECLARED: (&str, &str) = ("httpx-socks[asyncio]==0.10.0", "python-socks<3");
 
 /// The manifest, with all its files in the store, and the Python that it borrows, if any.
 pub fn pin(
@@ -55,7 +57,8 @@ pub fn pin(
     let ours = embedded.packages.iter().filter(|package| OUR_PACKAGES.contains(&package.name.as_str()));
     let ours = ours.filter(|package| !requirements.lines().any(|line| line.starts_with(&package.name)));
     let ours: String = ours.map(|package| format!("\n{}=={}", package.name, package.version)).collect();
-    let packages = pinner.packages(&program, &(requirements.clone() + &ours))?;
+    let bound = if requirements.lines().any(|line| line == UNDECLARED.0) { UNDECLARED.1 } else { "" };
+    let packages = pinner.packages(&program, &format!("{requirements}{ours}\n{bound}"))?;
     killpoint::pass(&context.env);
     Ok((Manifest::new(searxng, python.clone(), packages), borrowed))
 }
