@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::parse::{Entry, Form, Node};
+use super::tree::{Entry, Form, Node};
 use super::{Document, Part, render};
 
 pub fn set(document: &Document, path: &[Part], meant: &Value) -> String {
@@ -13,7 +13,7 @@ pub fn set(document: &Document, path: &[Part], meant: &Value) -> String {
     let value = within(meant, reached);
     match missing.first() {
         None if place.node.value == *value => document.text.clone(),
-        Some(part) if !place.node.entries.is_empty() || (place.node.form == Form::Flow && value.is_object()) => {
+        Some(part) if place.takes_entries(value) => {
             let key = if let Part::Key(key) = *part { Some(key) } else { None };
             place.insert(key, within(value, &[*part]))
         }
@@ -53,6 +53,12 @@ impl<'a> Place<'a> {
     fn find(document: &'a Document, path: &[Part]) -> Self {
         let (entries, node) = document.tree.follow(path);
         Self { document, text: &document.text, entries, node }
+    }
+
+    /// A bare `[]` gives way to a block list instead.
+    fn takes_entries(&self, value: &Value) -> bool {
+        let Node { form, span, entries, .. } = self.node;
+        !entries.is_empty() || (*form == Form::Flow && (value.is_object() || &self.text[span.clone()] != "[]"))
     }
 
     fn replace(&self, value: &Value) -> String {

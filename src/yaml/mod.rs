@@ -8,13 +8,14 @@ mod parse;
 mod render;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 use std::fmt;
 use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use self::parse::Tree;
+use self::tree::Tree;
 use crate::error::{Code, Error};
 
 /// One step into a document. `path!["engines", 0, "name"]` makes a slice of them.

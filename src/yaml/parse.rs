@@ -1,72 +1,24 @@
 //! Turns the parser's events into a tree that knows where each of its parts is written.
 
 use std::collections::HashMap;
+use std::iter::repeat_n;
 use std::ops::Range;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 use serde_json::{Map, Value, json};
 
-use super::{Fault, Part, line_at};
+use super::tree::{Entry, Form, Node, Tree};
+use super::{Fault, line_at};
 
 const MAX_DEPTH: usize = 64;
 /// Counted with aliases expanded. SearXNG's whole default settings have about 7,000.
 const MAX_VALUES: usize = 200_000;
 const MAX_EXPANDED_BYTES: usize = 32 << 20;
+const OUTDENTED: [&str; 3] =
+    ["invalid indentation", "invalid indentation in flow construct", "invalid indentation in quoted scalar"];
+const PADDING: usize = 64;
+const MAX_REREAD_BYTES: usize = 4 << 20;
 const SYNTAX_HINT: &str = "correct the YAML there: indent with spaces, and quote a value that holds ': ' or ' #'";
-
-#[derive(Clone)]
-pub struct Tree {
-    pub root: Node,
-    pub comments: Vec<Range<usize>>,
-    pub repeated: Vec<(String, usize)>,
-}
-
-#[derive(Clone)]
-pub struct Node {
-    pub value: Value,
-    pub form: Form,
-    /// Without its anchor and tag.
-    pub span: Range<usize>,
-    pub tagged: bool,
-    pub entries: Vec<Entry>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    /// Nothing is written, as after `key:`.
-    Blank,
-    /// A scalar or an alias.
-    Leaf,
-    Flow,
-    Block,
-}
-
-/// A key with its value, or a list's item.
-#[derive(Clone)]
-pub struct Entry {
-    pub key: Option<String>,
-    pub start: usize,
-    /// Just past the colon or dash.
-    pub opened: usize,
-    pub node: Node,
-}
-
-impl Tree {
-    /// The entries along `path` as far as they are written out, and the node where that ends.
-    pub fn follow(&self, path: &[Part]) -> (Vec<&Entry>, &Node) {
-        let (mut entries, mut node) = (Vec::new(), &self.root);
-        for part in path {
-            let found = match *part {
-                Part::Key(key) => node.entries.iter().rfind(|entry| entry.key.as_deref() == Some(key)),
-                Part::Index(index) => node.entries.get(index).filter(|entry| entry.key.is_none()),
-            };
-            let Some(entry) = found else { break };
-            entries.push(entry);
-            node = &entry.node;
-        }
-        (entries, node)
-    }
-}
 
 pub fn tree(text: &str) -> Result<Tree, Fault> {
     let body = text.trim_start_matches('\u{feff}');
@@ -76,10 +28,33 @@ pub fn tree(text: &str) -> Result<Tree, Fault> {
         let message = "the text is not UTF-8, or holds a zero byte".into();
         return Err(Fault { line: line_at(text.as_bytes(), at), message, hint: "save the file as UTF-8" });
     }
+    // PyYAML lets a line inside brackets or quotes start at any column, so the parser is shown it indented.
+    let mut outdented = Vec::new();
+    loop {
+        let (mut shown, mut offsets, mut at) = (String::new(), Vec::new(), cursor);
+        for (index, line) in body.split_inclusive('\n').enumerate() {
+            let padding = if outdented.contains(&(index + 1)) { PADDING } else { 0 };
+            shown.extend(repeat_n(" ", padding).chain([line]));
+            offsets.extend(repeat_n(at, padding).chain(line.char_indices().map(|(column, _)| at + column)));
+            at += line.len();
+        }
+        match read(text, cursor, &shown, offsets) {
+            Err(fault) if OUTDENTED.contains(&&*fault.message) && outdented.len() < MAX_REREAD_BYTES / text.len() => {
+                if outdented.contains(&fault.line) {
+                    return Err(fault);
+                }
+                outdented.push(fault.line);
+            }
+            outcome => return outcome,
+        }
+    }
+}
+
+fn read<'a>(text: &'a str, cursor: usize, shown: &'a str, offsets: Vec<usize>) -> Result<Tree, Fault> {
     let mut reader = Reader {
         text,
-        events: Parser::new_from_str(body),
-        offsets: body.char_indices().map(|(at, _)| cursor + at).collect(),
+        events: Parser::new_from_str(shown),
+        offsets,
         cursor,
         anchors: HashMap::new(),
         size: Size::default(),
