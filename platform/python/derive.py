@@ -1,20 +1,192 @@
 """Writes the settings that SearXNG is really started with: the user's, under what this product guarantees."""
 
+import itertools
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+import speed
+
+Settings = dict[str, Any]
+Keys = tuple[str | int, ...]
+
 # It downloads its rules before the port opens, past any proxy, and a refusal ends the start.
 TRACKER_PLUGIN = "searx.plugins.tracker_url_remover.SXNGPlugin"
+SECTIONS = ("general", "brand", "search", "server", "ui", "preferences", "outgoing")
+OTHER_TOP_KEYS = re.compile(
+    r"use_default_settings|engines|\w*plugins|valkey|redis|hostnames|categories_as_tabs|.*doi_.*"
+)
+TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+MAX_BYTES = 16 << 20
+MAX_DEPTH = 64
+MAX_VALUES = 200_000
+WRONG_FILE = "check that this is the file you meant"
+
+
+class SettingsError(Exception):
+    """A fault at `keys` of the user's file. It quotes no value, which may be a secret."""
+
+    def __init__(self, keys: Keys, problem: str, hint: str) -> None:
+        super().__init__(problem)
+        self.keys, self.problem, self.hint = keys, problem, hint
 
 
 def write(settings: Path, searx: Path, target: Path, secret: str, bind: str, port: int) -> None:
-    derived: dict[str, Any] = yaml.safe_load(settings.read_bytes())
-    plugins = derived.get("plugins") or yaml.safe_load((searx / "settings.yml").read_bytes())["plugins"]
-    derived["plugins"] = {name: options for name, options in plugins.items() if name != TRACKER_PLUGIN}
-    derived.setdefault("search", {})["formats"] = ["html", "json"]
-    derived.setdefault("server", {}).update(secret_key=secret, bind_address=bind, port=port, limiter=False)
+    derived = read(settings)
+    check_certificates(derived)
+
+    def override(section: str, **values: object) -> None:
+        derived[section] = {**derived.get(section, {}), **values}
+
+    override("general", debug=False)
+    override("server", secret_key=secret, bind_address=bind, port=port, limiter=False, public_instance=False)
+    formats = derived.get("search", {}).get("formats", ["html"])
+    if isinstance(formats, list) and "json" not in formats:
+        override("search", formats=[*formats, "json"])
+    locked = derived.get("preferences", {}).get("lock")
+    if isinstance(locked, list):
+        # With that lock SearXNG ignores the engines that a search names.
+        override("preferences", lock=[name for name in locked if name != "categories"])
+    for store in ("valkey", "redis"):
+        derived.pop(store, None)
+    if "plugins" not in derived and uses_defaults(derived):
+        derived["plugins"] = speed.defaults(searx).get("plugins", {})
+    if isinstance(derived.get("plugins"), dict):
+        derived["plugins"] = {name: options for name, options in derived["plugins"].items() if name != TRACKER_PLUGIN}
     with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as stream:
-        yaml.safe_dump(derived, stream)
+        yaml.dump(derived, stream, yaml.CSafeDumper, sort_keys=False)
+
+
+def read(settings: Path) -> Settings:
+    """The user's settings in the shape that SearXNG takes for granted."""
+    try:
+        with settings.open("rb") as stream:
+            text = stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        hint = "check that path and its permissions; `searxng-bootstrap --repair` writes a missing file anew"
+        raise SettingsError((), f"the file cannot be read ({error.strerror})", hint) from None
+    check_size(text)
+    try:
+        written = yaml.load(text, yaml.CSafeLoader)
+    except ValueError:
+        raise SettingsError(
+            (), "a value looks like a date or number, but is none", "put that value in quotes"
+        ) from None
+    if not isinstance(written, dict | None):
+        raise SettingsError((), "the file is not made of `key: value` lines", "begin with `use_default_settings: true`")
+    written = written or {}
+    # A key whose lines are all commented out is null, on which SearXNG crashes.
+    user = {key: value for key, value in written.items() if value is not None}
+    check_keys(user, ())
+    check_indentation(written)
+    for name in SECTIONS:
+        if name in user:
+            user[name] = section(user[name], (name,))
+    if "use_default_settings" in written:
+        user["use_default_settings"] = defaults_choice(written["use_default_settings"])
+    if "engines" in user:
+        user["engines"] = engine_list(user["engines"])
+    if not uses_defaults(user) and not user.get("engines"):
+        problem = "there are no engines, because use_default_settings is not true"
+        raise SettingsError(("use_default_settings",), problem, "begin the file with `use_default_settings: true`")
+    return user
+
+
+def uses_defaults(user: Settings) -> bool:
+    return user.get("use_default_settings", False) is not False
+
+
+def check_size(text: bytes) -> None:
+    """Counts with aliases expanded, before anything recurses."""
+    if len(text) > MAX_BYTES:
+        raise SettingsError((), "the file is larger than 16 MiB", WRONG_FILE)
+    count = 0
+    opened: list[tuple[str | None, int]] = []
+    sizes: dict[str | None, int] = {}
+    for event in yaml.parse(text, yaml.CSafeLoader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, count))
+            sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor never ends.
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = count - before
+        count += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if len(opened) > MAX_DEPTH or count > MAX_VALUES:
+            raise SettingsError((), "values are nested more than 64 deep, or number more than 200,000", WRONG_FILE)
+
+
+def check_keys(mapping: Settings, keys: Keys) -> None:
+    for key in mapping:
+        if isinstance(key, str) and key != key.strip():
+            problem = "this line has a no-break or full-width space, which YAML takes for part of the key"
+            raise SettingsError((*keys, key), problem, "type the spaces of that line again")
+
+
+def check_indentation(written: Settings) -> None:
+    """Options that have lost their indentation would be ignored, a proxy among them."""
+    for above, key in itertools.pairwise(written):
+        if (
+            above in SECTIONS
+            and written[above] is None
+            and key not in SECTIONS
+            and not OTHER_TOP_KEYS.fullmatch(str(key))
+        ):
+            hint = f"indent it if it belongs to {above}, or else remove the line `{above}:`"
+            raise SettingsError((key,), f"this line is not indented, and {above} above it is empty", hint)
+
+
+def section(value: object, keys: Keys) -> Settings:
+    if not isinstance(value, dict):
+        hint = "put its options on indented `key: value` lines below it, with a plain space after each colon"
+        raise SettingsError(keys, f"{'.'.join(map(str, keys))} is not a group of options", hint)
+    check_keys(value, keys)
+    return {key: child for key, child in value.items() if child is not None}
+
+
+def defaults_choice(value: object) -> object:
+    keys = ("use_default_settings",)
+    if not isinstance(value, dict):
+        return value is None or switch(value, keys)
+    filters = section(value.get("engines") or {}, (*keys, "engines"))
+    for name in ("keep_only", "remove"):
+        # SearXNG would match a text letter by letter.
+        if not isinstance(filters.get(name, []), list):
+            raise SettingsError((*keys, "engines", name), f"{name} is not a list", f"write `{name}: [one, another]`")
+    return {"engines": filters}
+
+
+def engine_list(value: object) -> list[Settings]:
+    hint = "write each engine as `- name: bing`, with its options on the lines below"
+    if not isinstance(value, list):
+        raise SettingsError(("engines",), "engines is not a list", hint)
+    engines = []
+    for index, entry in enumerate(value):
+        if not isinstance(entry, dict) or not isinstance(entry.get("name"), str):
+            raise SettingsError(("engines", index), "this entry of engines has no name", hint)
+        check_keys(entry, ("engines", index))
+        switches = {key: entry[key] for key in ("disabled", "inactive") if key in entry}
+        engine = entry | {key: switch(state, ("engines", index, key)) for key, state in switches.items()}
+        if not isinstance(engine.get("timeout", 0), int | float):
+            problem = f'the timeout of "{engine["name"]}" is not a number'
+            raise SettingsError(("engines", index, "timeout"), problem, "write seconds without quotes, such as 5.0")
+        engines.append(engine)
+    return engines
+
+
+def switch(value: object, keys: Keys) -> bool:
+    """To SearXNG any text is true, "false" included."""
+    state = TRUTH.get(value.strip().lower()) if isinstance(value, str) else value
+    if state not in (True, False):
+        raise SettingsError(keys, f"{keys[-1]} is neither true nor false", "write true or false")
+    return bool(state)
+
+
+def check_certificates(user: Settings) -> None:
+    """Without the file SearXNG starts, and then every engine crashes."""
+    verify = user.get("outgoing", {}).get("verify")
+    if isinstance(verify, str) and not (os.path.isabs(verify) and os.path.exists(verify)):
+        hint = "give the full path of your CA's PEM file, or true or false without quotes"
+        raise SettingsError(("outgoing", "verify"), "outgoing.verify names no file", hint)
