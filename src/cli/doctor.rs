@@ -2,11 +2,36 @@
 
 use super::Console;
 use crate::context::Context;
-use crate::error::Result;
+use crate::doctor::{self, Report};
+use crate::error::{Code, Error, Result};
+use crate::finding::{Finding, Level};
 
 #[derive(clap::Args)]
 pub struct Args {}
 
-pub fn run(_args: Args, _context: &Context, _console: &Console) -> Result<()> {
-    todo!()
+pub fn run(_args: Args, context: &Context, console: &Console) -> Result<()> {
+    let report = doctor::examine(context);
+    console.outcome(&report, || describe(&report));
+    let mut errors = report.findings.iter().filter(|finding| finding.level == Level::Error);
+    let Some(first) = errors.next() else { return Ok(()) };
+    let more = match errors.count() {
+        0 => String::new(),
+        count => format!(" (and {count} more)"),
+    };
+    let message = format!("{}: {}{more}", first.check, first.message);
+    Err(Error::new(Code::Unhealthy, message, first.fix.clone().unwrap_or_default()))
+}
+
+fn describe(report: &Report) -> String {
+    let line = |Finding { check, level, message, fix }: &Finding| {
+        let level = match level {
+            Level::Ok => "ok",
+            Level::Warning => "warning",
+            Level::Error => "ERROR",
+        };
+        let fix = fix.as_ref().map(|fix| format!("{:19}fix: {fix}\n", "")).unwrap_or_default();
+        format!("{level:8} {check:9} {message}\n{fix}")
+    };
+    let lines: String = report.findings.iter().map(line).collect();
+    format!("searxng-bootstrap {} on {}\n{lines}", report.version, report.system)
 }

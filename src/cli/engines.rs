@@ -1,12 +1,151 @@
 //! The `engines` command.
 
+use std::collections::BTreeMap;
+
 use super::Console;
+use crate::config::Config;
 use crate::context::Context;
+use crate::engines::{self, Engine, Grade, Outcome, Probe, ProbeOptions, State, Verdict};
 use crate::error::Result;
 
-#[derive(clap::Args)]
-pub struct Args {}
+const WIDTH: usize = 100;
+const STATES: [(State, &str); 6] = [
+    (State::Enabled, "enabled"),
+    (State::Disabled, "disabled"),
+    (State::Hidden, "hidden"),
+    (State::Removed, "removed"),
+    (State::Inactive, "inactive"),
+    (State::Broken, "broken"),
+];
 
-pub fn run(_args: Args, _context: &Context, _console: &Console) -> Result<()> {
-    todo!()
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Show every engine by category, with its state
+    List,
+    /// Try the enabled general engines from this network, and recommend some
+    Probe {
+        /// Try only these, with commas between
+        #[arg(conflicts_with = "all")]
+        names: Vec<String>,
+        /// Try the disabled general engines too
+        #[arg(long)]
+        all: bool,
+    },
+    /// Switch these engines on and the other general ones off, then restart
+    Apply {
+        /// With commas between [default: the last probe's recommendation]
+        names: Vec<String>,
+    },
+}
+
+pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+    let config = &Config::load(context)?;
+    match args.action {
+        Action::List => {
+            let listing = engines::list(context, config)?;
+            console.outcome(&listing, || by_category(&listing.engines));
+        }
+        Action::Probe { names, all } => {
+            let probe = engines::probe(context, config, &ProbeOptions { all, engines: names })?;
+            console.outcome(&probe, || table(&probe.engines) + &advice(&probe, all));
+        }
+        Action::Apply { names } => {
+            let applied = engines::apply(context, config, Some(names).filter(|names| !names.is_empty()))?;
+            console.outcome(&applied, || {
+                wrapped("On:  ", &applied.enabled) + &wrapped("Off: ", &applied.disabled) + &aftermath(&applied.outcome)
+            });
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn aftermath(outcome: &Outcome) -> String {
+    let restarted = if outcome.restarted { "SearXNG was restarted. " } else { "" };
+    match &outcome.backup {
+        Some(backup) => format!("{restarted}The earlier settings are in {}", backup.display()),
+        None => format!("{restarted}The settings needed no change"),
+    }
+}
+
+fn by_category(engines: &[Engine]) -> String {
+    let mut categories = BTreeMap::<_, Vec<&Engine>>::new();
+    for engine in engines {
+        let names = engine.categories.iter().map(String::as_str);
+        for name in names.chain(engine.categories.is_empty().then_some("other")) {
+            // Last, so that it is the one left on the screen.
+            categories.entry((name == "general", name)).or_default().push(engine);
+        }
+    }
+    let paragraph = |((_, category), members): ((bool, &str), Vec<&Engine>)| {
+        let lines = STATES.map(|(state, label)| {
+            let names = members.iter().filter(|engine| engine.state == state).map(|engine| engine.name.clone());
+            wrapped(&format!("  {label:10}"), &names.collect::<Vec<_>>())
+        });
+        format!("{category}\n{}", lines.concat())
+    };
+    categories.into_iter().map(paragraph).collect::<Vec<_>>().join("\n")
+}
+
+/// Nothing when there are no names.
+fn wrapped(label: &str, names: &[String]) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    for (index, name) in names.iter().enumerate() {
+        let word = if index + 1 < names.len() { format!("{name},") } else { name.clone() };
+        match lines.last_mut() {
+            Some(line) if line.len() + word.len() < WIDTH => *line += &format!(" {word}"),
+            Some(_) => lines.push(format!("{:1$}{word}", "", label.len())),
+            None => lines.push(format!("{label}{word}")),
+        }
+    }
+    lines.into_iter().map(|line| line + "\n").collect()
+}
+
+fn table(grades: &[Grade]) -> String {
+    let width = grades.iter().map(|grade| grade.name.len()).fold("engine".len(), usize::max);
+    let row = |[name, on, score, time, results, relevance, known, agreement, verdict]: [&str; 9]| {
+        format!(
+            "{name:width$}  {on:3}  {score:>5}  {time:>7}  {results:>7}  {relevance:>9}  {known:>5}  {agreement:>9}  {verdict}\n"
+        )
+    };
+    let mut text = row(["engine", "on", "score", "time", "results", "relevance", "known", "agreement", "verdict"]);
+    for grade in grades {
+        let [relevance, known, agreement] = [grade.relevance, grade.known, grade.agreement]
+            .map(|figure| figure.map_or("-".into(), |n| format!("{n}%")));
+        let time = grade.ms.map_or("-".into(), |ms| format!("{:.2} s", ms as f64 / 1000.0));
+        let (on, score, results) =
+            (if grade.enabled { "yes" } else { "no" }, grade.score.to_string(), grade.results.to_string());
+        text += &row([&grade.name, on, &score, &time, &results, &relevance, &known, &agreement, &verdict(grade)]);
+    }
+    text
+}
+
+fn verdict(grade: &Grade) -> String {
+    let word = match grade.verdict {
+        Verdict::Good => "good",
+        Verdict::Unreliable => "unreliable",
+        Verdict::Empty => "empty",
+        Verdict::OffTopic => "off topic",
+        Verdict::Failed => "failed",
+    };
+    grade.error.as_ref().map_or(word.into(), |error| format!("{word}: {error}"))
+}
+
+fn advice(probe: &Probe, tried_all: bool) -> String {
+    let next = match probe.recommended.as_slice() {
+        [] if tried_all => {
+            "No engine works. If this network needs a proxy, run `searxng-bootstrap proxy set URL`.".into()
+        }
+        [] => "None of these works. `searxng-bootstrap engines probe --all` tries the disabled ones too.".into(),
+        names => wrapped("Recommended: ", names) + "`searxng-bootstrap engines apply` switches to these.",
+    };
+    format!(
+        "\nThese figures are from four queries, just now. They cannot tell whether results are true or\n\
+         fresh, or whether an engine will block heavier use.\n\n{next}"
+    )
 }

@@ -1,44 +1,43 @@
-//! Which engines there are, which work on this network, and switching them.
-#![allow(unused_variables)]
+//! Which engines there are, which work on this network, and switching them and their proxy.
 
-use serde::Deserialize;
-use serde_json::Value;
+mod apply;
+mod catalogue;
+mod change;
+mod grade;
+mod probe;
+pub mod proxy;
+mod server;
+mod switches;
 
+use serde::Serialize;
+
+pub use self::apply::apply;
+pub use self::catalogue::{Catalogue, Engine, State};
+pub use self::change::{Outcome, settings_file};
+pub use self::grade::{Grade, Verdict};
+pub use self::probe::{Probe, ProbeOptions, probe};
+pub use self::server::Server;
 use crate::config::Config;
 use crate::context::Context;
 use crate::error::Result;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct ProbeOptions {
-    pub all: bool,
-    pub engines: Vec<String>,
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listing {
+    pub engines: Vec<Engine>,
+    /// Whether there is a settings file that `apply` may change.
+    editable: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    last_probe: Option<Probe>,
 }
 
-pub fn list(context: &Context, config: &Config) -> Result<Value> {
-    todo!()
-}
-
-pub fn probe(context: &Context, config: &Config, options: &ProbeOptions) -> Result<Value> {
-    todo!()
-}
-
-pub fn apply(context: &Context, config: &Config, names: Option<Vec<String>>) -> Result<Value> {
-    todo!()
-}
-
-pub mod proxy {
-    use super::{Config, Context, Result, Value};
-
-    pub fn show(context: &Context, config: &Config) -> Result<Value> {
-        todo!()
-    }
-
-    pub fn set(context: &Context, config: &Config, url: &str) -> Result<Value> {
-        todo!()
-    }
-
-    pub fn unset(context: &Context, config: &Config) -> Result<Value> {
-        todo!()
-    }
+/// Starts no server.
+pub fn list(context: &Context, config: &Config) -> Result<Listing> {
+    let catalogue = if config.is_external() {
+        Server::external(context, config)?.catalogue()?
+    } else {
+        Catalogue::installed(context, &config.settings_file(&context.layout))?
+    };
+    let editable = settings_file(context, config).is_ok();
+    Ok(Listing { engines: catalogue.engines, editable, last_probe: Probe::last(context, config)? })
 }

@@ -1,20 +1,21 @@
 //! SearXNG's settings file, which is the user's.
 
-use crate::context::Context;
-use crate::environment::Environment;
-use crate::error::Result;
-use crate::layout::Layout;
-use crate::lock::ChangeLock;
+mod first_run;
+pub mod journal;
+pub mod proxy;
 
-/// The text of a new profile's settings.yml.
-pub fn first_run(_env: &Environment) -> Result<String> {
-    Ok("use_default_settings: true\n".into())
-}
+use std::path::Path;
 
-pub fn interrupted_edit(_layout: &Layout) -> bool {
-    false
-}
+pub use self::first_run::first_run;
+pub use self::journal::{interrupted_edit, undo_interrupted_edit};
+use crate::disk;
+use crate::error::{Code, Error, Result};
+use crate::yaml::Document;
 
-pub fn undo_interrupted_edit(_context: &Context, _held: &ChangeLock) -> Result<()> {
-    Ok(())
+pub fn read(file: &Path) -> Result<Document> {
+    let bytes = disk::read(file)?.ok_or_else(|| {
+        let hint = "run `searxng-bootstrap` to write it, or name the right file with `config set settings FILE`";
+        Error::new(Code::InvalidSettings, format!("there is no settings file {}", file.display()), hint)
+    })?;
+    Document::parse(bytes).map_err(|fault| fault.in_file(Code::InvalidSettings, file))
 }

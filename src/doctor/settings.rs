@@ -1,0 +1,142 @@
+//! Whether the settings load, and which of their lines have no effect.
+
+use std::path::Path;
+
+use super::failure;
+use crate::context::Context;
+use crate::engines::{Catalogue, State};
+use crate::error::{IoContext, Result};
+use crate::finding::Finding;
+use crate::launcher::Launcher;
+use crate::profile::Install;
+use crate::supervise::Report;
+use crate::yaml::{Document, path};
+use crate::{digest, settings};
+
+const CHECK: &str = "settings";
+const SECTIONS: [&str; 12] = [
+    "use_default_settings",
+    "general",
+    "brand",
+    "search",
+    "server",
+    "ui",
+    "preferences",
+    "outgoing",
+    "plugins",
+    "hostnames",
+    "engines",
+    "categories_as_tabs",
+];
+/// Options that are often written without their section, where SearXNG ignores them.
+const OFTEN_MISPLACED: [(&str, &[&str]); 4] = [
+    ("search", &["formats", "safe_search", "default_lang"]),
+    ("server", &["limiter", "secret_key", "port", "bind_address", "base_url"]),
+    ("outgoing", &["proxies", "request_timeout", "verify"]),
+    ("use_default_settings.engines", &["keep_only", "remove"]),
+];
+
+pub struct Examined {
+    pub findings: Vec<Finding>,
+    pub catalogue: Option<Catalogue>,
+}
+
+pub fn examine(context: &Context, file: &Path, can_load: bool, running: Option<&Report>) -> Examined {
+    let document = settings::read(file);
+    let name = file.display();
+    let (mut findings, catalogue) = match (can_load.then(|| load(context, file)), &document) {
+        (Some(Ok((catalogue, loaded))), _) => {
+            let findings = [Finding::ok(CHECK, format!("SearXNG loads {name}"))].into_iter();
+            (findings.chain(unloaded(&catalogue, &loaded)).collect(), Some(catalogue))
+        }
+        (Some(Err(error)), _) => (vec![failure(CHECK, error)], None),
+        (None, Ok(_)) => (vec![Finding::ok(CHECK, format!("{name} is valid YAML"))], None),
+        (None, Err(error)) => (vec![failure(CHECK, error.clone())], None),
+    };
+    match document {
+        Ok(document) => {
+            findings.extend(ignored_keys(&document));
+            findings.extend(catalogue.iter().flat_map(|catalogue| ignored_engines(&document, catalogue)));
+        }
+        Err(error) if catalogue.is_some() => {
+            findings.push(Finding::warning(CHECK, format!("`engines` and `proxy` cannot edit {error}"), error.hint));
+        }
+        Err(_) => {}
+    }
+    let is_behind = |report: &Report| digest::of_file(file).is_ok_and(|digest| digest != report.settings_digest);
+    if catalogue.is_some() && running.is_some_and(is_behind) {
+        let message = "the file has changed since the server read it";
+        findings.push(Finding::warning(CHECK, message, "run `searxng-bootstrap restart`"));
+    }
+    Examined { findings, catalogue }
+}
+
+fn load(context: &Context, file: &Path) -> Result<(Catalogue, Vec<String>)> {
+    let install = Install::current(&context.layout)?;
+    let scratch = tempfile::tempdir().or_cannot("write in", &std::env::temp_dir())?;
+    let launcher =
+        Launcher::at(context, &install, context.layout.runtime(&install.runtime), scratch.path().join("doctor"))?;
+    let loaded = launcher.loaded_engines(file)?;
+    Ok((Catalogue::read_by(&launcher, file)?, loaded))
+}
+
+fn unloaded(catalogue: &Catalogue, loaded: &[String]) -> Option<Finding> {
+    let missing = catalogue.engines.iter().filter(|engine| engine.enabled && !loaded.contains(&engine.name));
+    let names: Vec<_> = missing.map(|engine| engine.name.as_str()).collect();
+    let fix = "give each the options it needs, such as api_key or base_url; `searxng-bootstrap logs` names them after a start";
+    (!names.is_empty()).then(|| Finding::warning(CHECK, format!("enabled, but not loaded: {}", names.join(", ")), fix))
+}
+
+fn ignored_keys(document: &Document) -> Vec<Finding> {
+    let repeated = document.repeated_keys().into_iter().map(|(key, line)| {
+        Finding::warning(CHECK, format!("line {line}: {key} is repeated, and only the last one counts"), "join the two")
+    });
+    let keys = document.value().as_object().into_iter().flatten().map(|(key, _)| key.as_str());
+    let stray = keys.filter(|key| !SECTIONS.contains(key)).filter_map(|key| {
+        let fix = match OFTEN_MISPLACED.iter().find(|(_, options)| options.contains(&key)) {
+            Some((section, _)) => format!("indent it under {section}"),
+            None => SECTIONS
+                .iter()
+                .find(|name| strsim::osa_distance(name, &key.to_lowercase()) <= name.len() / 4)
+                .map(|name| format!("did you mean {name}?"))?,
+        };
+        Some(Finding::warning(CHECK, format!("line {}: SearXNG ignores {key} here", document.line(path![key])), fix))
+    });
+    let is_copy = document.value().get("use_default_settings").is_none_or(|value| *value == false);
+    let copy = (is_copy && document.get(path!["engines"]).is_some()).then(|| {
+        let fix = "begin it with `use_default_settings: true`, and keep only what you changed";
+        Finding::warning(CHECK, "the file replaces SearXNG's defaults, so it goes stale with each update", fix)
+    });
+    repeated.chain(stray).chain(copy).collect()
+}
+
+fn ignored_engines(document: &Document, catalogue: &Catalogue) -> Vec<Finding> {
+    let (listed, keep_only) = (path!["engines"], path!["use_default_settings", "engines", "keep_only"]);
+    let items = |path| document.get(path).and_then(|list| list.as_array()).into_iter().flatten().enumerate();
+    let state = |name: &str| catalogue.engines.iter().find(|engine| engine.name == name).map(|engine| engine.state);
+    let unknown = |name: &str, line: usize| {
+        let fix =
+            catalogue.guess(name).map_or("remove it".into(), |guess| format!("remove it, or did you mean {guess}?"));
+        Finding::warning(CHECK, format!("line {line}: this revision has no engine \"{name}\""), fix)
+    };
+    let entries = items(listed).filter_map(|(index, entry)| {
+        let (name, line) = (entry["name"].as_str()?, document.line(path!["engines", index]));
+        let quiet =
+            |fix| Some(Finding::warning(CHECK, format!("line {line}: {name} is switched on, but is not loaded"), fix));
+        match state(&if entry.get("engine").is_some() { name.to_lowercase() } else { name.to_owned() }) {
+            None | Some(State::Broken) => Some(unknown(name, line)),
+            _ if entry["disabled"] != false => None,
+            Some(State::Hidden) => quiet("add it to keep_only"),
+            Some(State::Removed) => quiet("take it out of remove"),
+            Some(State::Inactive) if entry["inactive"] != true => {
+                quiet("SearXNG has it inactive: add `inactive: false` to try it")
+            }
+            _ => None,
+        }
+    });
+    let kept = items(keep_only).filter_map(|(index, name)| {
+        let line = document.line(path!["use_default_settings", "engines", "keep_only", index]);
+        name.as_str().filter(|name| state(name).is_none()).map(|name| unknown(name, line))
+    });
+    entries.chain(kept).collect()
+}

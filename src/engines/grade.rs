@@ -1,0 +1,237 @@
+//! Turns what the engines answered into scores, verdicts and a recommendation.
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+pub struct Question {
+    pub text: &'static str,
+    /// In lower case. The Chinese ones are the same in simplified and traditional script.
+    words: &'static [&'static str],
+    /// A site that a good answer includes.
+    site: &'static str,
+}
+
+pub const QUESTIONS: [Question; 4] = [
+    Question { text: "Python programming language", words: &["python", "programming", "language"], site: "python.org" },
+    Question { text: "上海交通大学", words: &["上海", "交通"], site: "sjtu.edu.cn" },
+    Question { text: "International Space Station", words: &["international", "space", "station"], site: "nasa.gov" },
+    Question { text: "深圳证券交易所", words: &["深圳", "交易所"], site: "szse.cn" },
+];
+
+const TOP_RESULTS: usize = 10;
+const RELEVANT_FROM: u32 = 50;
+const MAX_RECOMMENDED: usize = 6;
+/// A search waits for its slowest engine.
+const SLUGGISH_MS: u64 = 5000;
+
+/// One engine's answers to `QUESTIONS`, in order, up to its first failure.
+pub struct Trial {
+    pub name: String,
+    pub enabled: bool,
+    pub answers: Vec<Answer>,
+    pub failure: Option<String>,
+}
+
+pub struct Answer {
+    pub ms: u64,
+    pub hits: Vec<Hit>,
+}
+
+pub struct Hit {
+    pub url: Option<Url>,
+    /// The title and the snippet.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Grade {
+    pub name: String,
+    pub score: u32,
+    pub verdict: Verdict,
+    pub enabled: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ms: Option<u64>,
+    pub results: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub relevance: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub known: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agreement: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+}
+
+/// From best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Verdict {
+    Good,
+    /// It answered, and then failed.
+    Unreliable,
+    Empty,
+    OffTopic,
+    Failed,
+}
+
+/// Best first.
+pub fn rank(trials: &[Trial]) -> Vec<Grade> {
+    let mut grades: Vec<_> = trials.iter().map(|trial| grade(trial, trials)).collect();
+    let merit = |grade: &Grade| 20 * grade.score + 2 * grade.known.unwrap_or(0) + grade.agreement.unwrap_or(0);
+    grades.sort_by_key(|grade| (grade.verdict, Reverse(merit(grade)), grade.ms));
+    grades
+}
+
+pub fn recommend(ranked: &[Grade]) -> Vec<String> {
+    let good = || ranked.iter().filter(|grade| grade.verdict == Verdict::Good);
+    let is_brisk = |grade: &Grade| grade.ms <= Some(SLUGGISH_MS);
+    let any_brisk = good().any(is_brisk);
+    good().filter(|grade| is_brisk(grade) || !any_brisk).take(MAX_RECOMMENDED).map(|grade| grade.name.clone()).collect()
+}
+
+fn grade(trial: &Trial, all: &[Trial]) -> Grade {
+    let mut times: Vec<_> = trial.answers.iter().map(|answer| answer.ms).collect();
+    times.sort_unstable();
+    let ms = times.get(times.len().saturating_sub(1) / 2).copied();
+    let results = trial.answers.iter().map(|answer| answer.hits.len()).max().unwrap_or(0);
+    // An engine that has nothing in one language is judged on the other.
+    let fruitful =
+        || trial.answers.iter().zip(&QUESTIONS).enumerate().filter(|(_, (answer, _))| !answer.hits.is_empty());
+    let relevance = percent(fruitful().filter_map(|(_, (answer, question))| answer.share_of_words(question)));
+    let verdict = match (ms, &trial.failure, relevance) {
+        (None, ..) => Verdict::Failed,
+        (_, _, Some(..RELEVANT_FROM)) => Verdict::OffTopic,
+        (_, Some(_), _) => Verdict::Unreliable,
+        (_, None, None) => Verdict::Empty,
+        (_, None, Some(_)) => Verdict::Good,
+    };
+    let others = |index: usize| -> HashSet<String> {
+        let others = all.iter().filter(|other| other.name != trial.name);
+        others.filter_map(|other| other.answers.get(index)).flat_map(Answer::pages).collect()
+    };
+    Grade {
+        name: trial.name.clone(),
+        score: ms.map_or(0, |ms| score(trial.failure.is_none(), ms, results)),
+        verdict,
+        enabled: trial.enabled,
+        ms,
+        results,
+        relevance,
+        known: percent(fruitful().map(|(_, (answer, question))| answer.has_site(question.site).into())),
+        agreement: percent(fruitful().filter_map(|(index, (answer, _))| answer.share_among(&others(index)))),
+        error: trial.failure.clone(),
+    }
+}
+
+fn score(answers: bool, ms: u64, results: usize) -> u32 {
+    let latency = match ms {
+        ..=800 => 25,
+        801..=2000 => 18,
+        2001..=5000 => 10,
+        5001..=15_000 => 4,
+        _ => 0,
+    };
+    let harvest = match results {
+        0 => 4,
+        1..=4 => 12,
+        _ => 20,
+    };
+    55 * u32::from(answers) + latency + harvest
+}
+
+impl Answer {
+    fn top(&self) -> impl Iterator<Item = &Hit> {
+        self.hits.iter().take(TOP_RESULTS)
+    }
+
+    fn share_of_words(&self, question: &Question) -> Option<f64> {
+        let texts = self.top().map(|hit| hit.text.to_lowercase());
+        mean(texts.filter_map(|text| mean(question.words.iter().map(|word| text.contains(word).into()))))
+    }
+
+    fn has_site(&self, site: &str) -> bool {
+        let mut hosts = self.top().filter_map(|hit| hit.url.as_ref()?.host_str());
+        hosts.any(|host| host.strip_suffix(site).is_some_and(|rest| rest.is_empty() || rest.ends_with('.')))
+    }
+
+    fn share_among(&self, others: &HashSet<String>) -> Option<f64> {
+        mean(self.pages().map(|page| others.contains(&page).into())).filter(|_| !others.is_empty())
+    }
+
+    /// Engines differ in the scheme, `www.` and tracking parameters of one page.
+    fn pages(&self) -> impl Iterator<Item = String> {
+        self.top().filter_map(|hit| {
+            let url = hit.url.as_ref()?;
+            Some(format!("{}{}", url.host_str()?.trim_start_matches("www."), url.path().trim_end_matches('/')))
+        })
+    }
+}
+
+fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    (count > 0.0).then(|| sum / count)
+}
+
+fn percent(shares: impl Iterator<Item = f64>) -> Option<u32> {
+    mean(shares).map(|share| (100.0 * share).round() as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn trial(name: &str, ms: u64, hits: impl Fn(&Question) -> Vec<(String, String)>) -> Trial {
+        let hit = |(host, text)| Hit { url: Url::parse(&format!("https://{host}/")).ok(), text };
+        let answers =
+            QUESTIONS.iter().map(|question| Answer { ms, hits: hits(question).into_iter().map(hit).collect() });
+        Trial { name: name.into(), enabled: true, answers: answers.collect(), failure: None }
+    }
+
+    fn on_topic(name: &str, ms: u64, host: &str) -> Trial {
+        trial(name, ms, |question| vec![(host.replace("SITE", question.site), question.text.into())])
+    }
+
+    #[test]
+    fn the_score_steps_at_the_documented_bounds() {
+        let by_latency = [800, 801, 2000, 2001, 5000, 5001, 15_000, 15_001].map(|ms| score(true, ms, 5));
+        assert_eq!(by_latency, [100, 93, 93, 85, 85, 79, 79, 75]);
+        assert_eq!([0, 1, 4, 5].map(|results| score(true, 1, results)), [84, 92, 92, 100]);
+    }
+
+    #[test]
+    fn known_answers_and_agreement_rank_relevant_engines_and_rescue_no_other() {
+        let ranked = rank(&[
+            trial("junk", 1, |question| vec![(question.site.into(), "cheap flights".into()); 10]),
+            on_topic("alone", 1, "notSITE"),
+            on_topic("agrees", 2, "a.example"),
+            on_topic("agrees too", 3, "www.a.example"),
+            on_topic("knows", 4, "docs.SITE"),
+        ]);
+        assert_eq!(recommend(&ranked), ["knows", "agrees", "agrees too", "alone"]);
+        let junk = &ranked[4];
+        assert_eq!(
+            (junk.verdict, junk.score, junk.known, junk.relevance),
+            (Verdict::OffTopic, 100, Some(100), Some(0))
+        );
+    }
+
+    #[test]
+    fn one_language_is_enough_and_the_first_word_alone_is_not() {
+        let english = |question: &Question, words: usize| {
+            let text = question.text.split(' ').take(words).collect::<Vec<_>>().join(" ");
+            Vec::from_iter(question.text.is_ascii().then(|| ("a.example".into(), text)))
+        };
+        let ranked = rank(&[trial("first word", 1, |q| english(q, 1)), trial("english", 1, |q| english(q, 3))]);
+        assert_eq!(recommend(&ranked), ["english"]);
+    }
+
+    #[test]
+    fn a_sluggish_engine_is_recommended_only_for_want_of_another() {
+        let sluggish = || on_topic("sluggish", 9000, "SITE");
+        assert_eq!(recommend(&rank(&[sluggish()])), ["sluggish"]);
+        assert_eq!(recommend(&rank(&[sluggish(), on_topic("brisk", 4000, "a.example")])), ["brisk"]);
+    }
+}

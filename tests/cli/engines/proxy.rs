@@ -1,0 +1,132 @@
+use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use super::settings_of;
+use crate::support::{Mock, Run, Sandbox, assert_searches, engine_and_settings};
+
+#[test]
+fn engine_traffic_goes_through_the_proxy_until_it_is_unset() {
+    let ((engine, settings), proxy) = (engine_and_settings(), Mock::engine());
+    let settings = format!("\u{feff}# mine\n{settings}# the end").replace('\n', "\r\n");
+    let (sandbox, url) = Sandbox::serving(&settings);
+    fs::write(sandbox.path("address"), format!("me:hunter2@127.0.0.1:{}\n", proxy.port)).unwrap();
+    let run =
+        Run::of(sandbox.command(&["--json", "proxy", "set", "-"]).stdin(File::open(sandbox.path("address")).unwrap()));
+    assert_eq!(run.ok()["url"], format!("http://me:***@127.0.0.1:{}", proxy.port));
+    assert_searches(&url);
+    let seen = proxy.requests().pop().unwrap();
+    assert!(seen.target.starts_with(&engine.url) && engine.requests().is_empty());
+    assert_eq!(seen.header("proxy-authorization"), Some("Basic bWU6aHVudGVyMg=="));
+    for file in [sandbox.profile("settings.yml"), run.ok()["backup"].as_str().unwrap().into()] {
+        assert_eq!(fs::metadata(file).unwrap().permissions().mode() & 0o777, 0o600);
+    }
+    for run in [run, sandbox.run(&["proxy", "show"]), sandbox.run(&["doctor"]), sandbox.run(&["logs"])] {
+        assert!(run.status == Some(0) && !format!("{run:?}").contains("hunter2"), "{run:#?}");
+    }
+
+    assert_eq!(sandbox.run(&["proxy", "unset"]).ok().get("url"), None);
+    assert_eq!(settings_of(&sandbox), settings);
+    assert_searches(&url);
+    assert_eq!((engine.requests().len(), proxy.requests().len()), (1, 1));
+    assert_eq!(sandbox.run(&["proxy", "unset"]).ok()["changed"], false);
+}
+
+/// With no runtime and no service to restart, this is the edit alone.
+fn bare_editor() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let file = json!(sandbox.profile("settings.yml"));
+    sandbox.write_profile("config.yml", &format!("format: 1\nbaseURL: http://127.0.0.1:1\nsettings: {file}\n"));
+    sandbox
+}
+
+#[test]
+fn set_and_unset_give_back_every_byte_and_backups_are_bounded() {
+    let sandbox = bare_editor();
+    for original in [
+        "use_default_settings: true",
+        "use_default_settings: true\noutgoing:\n",
+        "outgoing:   # none yet\n#  proxies:\n#    all://: x\nui: {}\n",
+        "outgoing: {}\n",
+        "outgoing: ~\n",
+        "outgoing:\n    proxies:\n    retries: 1\n",
+        "outgoing:\n  proxies:\n    https://: http://127.0.0.1:2\n",
+        "{use_default_settings: true, outgoing: {retries: 1}}",
+        "outgoing: {\nretries: 1,\nsource_ips: [\n127.0.0.1\n]\n}\n",
+        "base: &base {retries: 1}\noutgoing: *base\n",
+        "---\r\noutgoing:\r\n  retries: 1\r\nui: {}\r\noutgoing:\r\n  retries: 2\r\n...\r\n",
+        "engines:\n- name: bing\n  # 注释\n\n\n",
+    ] {
+        sandbox.write_profile("settings.yml", original);
+        sandbox.run(&["proxy", "set", "http://127.0.0.1:3"]).ok();
+        assert_eq!(sandbox.run(&["proxy", "set", "socks5://127.0.0.1:4/"]).ok()["url"], "socks5://127.0.0.1:4");
+        sandbox.run(&["proxy", "unset"]).ok();
+        assert_eq!(settings_of(&sandbox), original);
+    }
+    assert_eq!(fs::read_dir(sandbox.profile("backups")).unwrap().count(), 10);
+}
+
+#[test]
+fn a_proxy_that_was_written_by_hand_keeps_its_form_and_leaves_no_empty_parent() {
+    let sandbox = bare_editor();
+    for (written, unset) in [
+        ("ui: {}\noutgoing:\n  proxies: \"OLD\" # work\n", "ui: {}\n# work\n"),
+        ("outgoing:\n  proxies:\n    all://:\n      - \"OLD\"\n  retries: 1\n", "outgoing:\n  retries: 1\n"),
+        ("outgoing: {proxies: {'all://': \"OLD\"}}\nui: {}\n", "ui: {}\n"),
+    ] {
+        sandbox.write_profile("settings.yml", &written.replace("OLD", "http://me:p@ss/w#rd@127.0.0.1:2"));
+        assert_eq!(sandbox.run(&["proxy", "show"]).ok()["url"], "http://me:***@127.0.0.1:2");
+        sandbox.run(&["proxy", "set", "http://127.0.0.1:3"]).ok();
+        assert_eq!(settings_of(&sandbox), written.replace("OLD", "http://127.0.0.1:3"));
+        sandbox.run(&["proxy", "unset"]).ok();
+        assert_eq!(settings_of(&sandbox), unset);
+    }
+}
+
+#[test]
+fn a_bad_address_is_refused_without_being_repeated() {
+    let mut sandbox = Sandbox::configured("use_default_settings: true\n");
+    for (address, words) in [
+        ("", "not the address"),
+        ("ftp://me:hunter2@127.0.0.1:1", "socks5h"),
+        ("socks5://me:hunter2@127.0.0.1", "no port"),
+        ("http://me:hunter2#@127.0.0.1:1", "%23"),
+        ("http://127.0.0.1:1/hunter2.pac", "not the address"),
+        ("http://127.0.0.1:1\nhunter2: x", "not the address"),
+        ("http://me:***@127.0.0.1:1", "masked"),
+    ] {
+        let said = sandbox.run(&["proxy", "set", address]).fails("usage");
+        assert!(said.contains(words) && !said.contains("hunter2"), "{said}");
+    }
+    sandbox.set_env("ALL_PROXY", "socks5://token@127.0.0.1:1");
+    let shell = json!({"variable": "ALL_PROXY", "url": "socks5://***@127.0.0.1:1"});
+    assert_eq!(sandbox.run(&["proxy", "show"]).ok()["shell"], shell);
+}
+
+#[test]
+fn an_edit_that_is_killed_is_undone_unless_the_user_has_edited_since() {
+    let ((_engine, settings), proxy) = (engine_and_settings(), Mock::engine());
+    let (sandbox, url) = Sandbox::serving(&settings);
+    let kill_at = |point: u32| {
+        let mut command = sandbox.command(&["proxy", "set", &proxy.url]);
+        assert_eq!(Run::of(command.env("SEARXNG_BOOTSTRAP_KILL_AT", point.to_string())).status, None);
+    };
+    // Before the write, after it, and after the restart.
+    for (point, next) in [(1, &["proxy", "unset"][..]), (2, &["restart"]), (3, &[])] {
+        kill_at(point);
+        assert_eq!(settings_of(&sandbox) == settings, point == 1);
+        sandbox.run(next).ok();
+        assert_eq!(settings_of(&sandbox), settings);
+        assert_searches(&url);
+        assert!(proxy.requests().is_empty());
+    }
+    kill_at(2);
+    let edited = settings_of(&sandbox) + "# mine\n";
+    sandbox.write_profile("settings.yml", &edited);
+    sandbox.run(&["restart"]).ok();
+    assert_eq!(settings_of(&sandbox), edited);
+
+    sandbox.write_profile("state/edit.json", r#"{"format":2}"#);
+    sandbox.run(&["proxy", "unset"]).fails("newer_format");
+}
