@@ -3,6 +3,7 @@
 
 mod definitions;
 mod launchd;
+mod named;
 mod script;
 mod systemd;
 mod task;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{ALWAYS, Machine, assert_has, unit_step};
+use super::{ALWAYS, Machine, assert_has, assert_in_order, unit_step};
 use crate::support::sandbox::write;
 use crate::support::{Mock, Sandbox, fixtures, free_port, get, mock_settings, snapshot};
 
@@ -104,5 +104,31 @@ fn another_searxng_on_the_port_is_named() {
     assert_has(
         &machine.run_with(&[("SEARXNG_PORT", port)], &["--port", port]).fails("port_in_use"),
         &["SearXNG", &format!("--url {url}")],
+    );
+}
+
+#[test]
+fn the_scripts_variables_are_remembered_for_the_unit() {
+    let ((machine, mirror), port) = (first_run(), free_port().to_string());
+    // The unit's supervisor sees none of these variables, so they have to be remembered.
+    machine.write_profile("settings.yml", &mock_settings(&[]));
+    let variables = [("SEARXNG_PORT", port.as_str()), ("SEARXNG_BIND", "127.0.0.1"), ("SEARXNG_UNIT", "finder")];
+    let ready = machine.run_with(&variables, &["--from", &mirror, "--service", "systemd"]).ok();
+    assert_eq!(ready["url"], format!("http://127.0.0.1:{port}"));
+    assert!(machine.unit("finder.service").exists());
+    assert_eq!(machine.steps(&[]), json!([]));
+
+    machine.calls();
+    machine.run_with(&[("SEARXNG_UNIT", "seeker.service")], &[]).ok();
+    assert_in_order(
+        &machine.calls(),
+        &["systemctl --user disable --now finder.service", "systemctl --user enable seeker.service"],
+    );
+    assert!(!machine.unit("finder.service").exists());
+
+    let exposed = machine.run_with(&[("SEARXNG_BIND", "0.0.0.0")], &["--print"]);
+    assert!(
+        exposed.lines().iter().any(|line| line["event"] == "warning" && line.to_string().contains("0.0.0.0")),
+        "{exposed:#?}"
     );
 }
