@@ -101,15 +101,16 @@ fn change(wanted: Map<String, Value>, context: &Context, console: &Console) -> R
 }
 
 fn read_secret(endpoint: &Endpoint) -> Result<String> {
-    let stdin = std::io::stdin();
-    if stdin.is_terminal() {
-        eprint!("Credential for {}: ", endpoint.name());
-    }
-    let mut line = String::new();
-    let read = std::io::BufRead::read_line(&mut stdin.lock().take(2 * MAX_CREDENTIAL_BYTES as u64), &mut line);
-    read.map_err(|cause| Error::io("read the credential", &cause))?;
+    let (stdin, terminal) = (std::io::stdin(), console::Term::stderr());
+    let read = if stdin.is_terminal() && terminal.is_term() {
+        let prompt = format!("Credential for {} (not shown): ", endpoint.name());
+        terminal.write_str(&prompt).and_then(|()| terminal.read_secure_line())
+    } else {
+        std::io::read_to_string(stdin.lock().take(2 * MAX_CREDENTIAL_BYTES as u64))
+    };
+    let typed = read.map_err(|cause| Error::io("read the credential", &cause))?;
     // Windows PowerShell begins what it pipes with a byte order mark.
-    Ok(line.trim_start_matches('\u{feff}').to_owned())
+    Ok(typed.trim_start_matches('\u{feff}').to_owned())
 }
 
 fn table(listing: &Listing) -> String {

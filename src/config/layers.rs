@@ -44,6 +44,10 @@ impl Layers {
             let Some((variable, text)) = key.variable.and_then(|name| Some((name, context.env.get(name)?))) else {
                 continue;
             };
+            // Kubernetes sets SEARXNG_PORT to such an address wherever a service is called searxng.
+            if key.name == "port" && text.starts_with("tcp://") {
+                continue;
+            }
             let named = |error: Error| Error { message: format!("{variable}: {error}"), ..error };
             layers.cover(
                 read(key, &json!(text), Path::new(".")).map_err(named)?.map(|value| (key.name, value)),

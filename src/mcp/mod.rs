@@ -2,6 +2,7 @@
 
 mod tool;
 
+use std::io::Write;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -23,7 +24,10 @@ const LIST_LIFE_MS: u64 = 3_600_000;
 /// Serves until stdin closes.
 pub fn serve(context: &Context) {
     // Only the protocol may reach stdout.
-    let context = Context { events: Events::new(|event| eprintln!("{}", json!(event))), ..context.clone() };
+    let context = Context {
+        events: Events::new(|event| drop(writeln!(std::io::stderr(), "{}", json!(event)))),
+        ..context.clone()
+    };
     let searcher = Arc::new(Searcher::leasing());
     wire::serve(|wire, Message { id, method, mut params }| {
         let is_stateless = match revision(&params) {
@@ -66,7 +70,7 @@ fn revision(params: &Value) -> Result<bool, Fault> {
         Some(asked) if asked != STATELESS && !WITH_HANDSHAKE.contains(&asked) => Err(Fault {
             code: UNSUPPORTED_REVISION,
             message: "this revision of the protocol is not supported".into(),
-            data: json!({"supported": ([&[STATELESS][..], &WITH_HANDSHAKE].concat()), "requested": asked}),
+            data: json!({"supported": ([&[STATELESS][..], &WITH_HANDSHAKE].concat()), "requested": asked}).into(),
         }),
         asked => Ok(asked == Some(STATELESS)),
     }

@@ -19,6 +19,8 @@ pub(super) const MAX_REPLY_BYTES: u64 = 8 << 20;
 const MAX_REDIRECTS: usize = 3;
 const CONNECT_PATIENCE: Duration = Duration::from_secs(10);
 const IDLE_CONNECTIONS: usize = 32;
+/// Room for the longest query, percent-encoded.
+const BUFFER_BYTES: usize = 64 << 10;
 const CATALOGUE_LIFE: Duration = Duration::from_secs(300);
 
 pub struct Instance {
@@ -54,6 +56,8 @@ impl Instance {
             // SearXNG's limiter refuses a client that takes no HTML or no gzip.
             .accept("application/json, */*;q=0.1")
             .accept_encoding("gzip")
+            .input_buffer_size(BUFFER_BYTES)
+            .output_buffer_size(BUFFER_BYTES)
             .timeout_connect(Some(CONNECT_PATIENCE))
             .max_idle_connections(IDLE_CONNECTIONS)
             .max_idle_connections_per_host(IDLE_CONNECTIONS);

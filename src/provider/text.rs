@@ -23,8 +23,15 @@ pub fn single_spaced(text: &str) -> String {
     let is_hidden = |letter: char| {
         letter.is_control() || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{feff}')
     };
-    let words = text.split_whitespace().map(|word| word.replace(is_hidden, "")).filter(|word| !word.is_empty());
-    words.collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        line.extend(word.split(is_hidden));
+        if !line.is_empty() && !line.ends_with(' ') {
+            line.push(' ');
+        }
+    }
+    line.pop();
+    line
 }
 
 pub fn web_address(value: &Value) -> Option<String> {

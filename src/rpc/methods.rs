@@ -133,9 +133,12 @@ impl Session {
             Options::Set { key: None, value: None, values: Some(values) } => values,
             Options::Set { .. } => return Err(Fault::parameter("set takes either key and value, or values")),
         };
+        let was_local = self.config(context).is_ok_and(|config| !config.is_external());
         let listing = options::change(context, &self.defaults, &wanted)?;
-        // A new address can mean a new supervisor, which needs a lease of its own.
-        if listing.url.is_some() {
+        if was_local && listing.external {
+            self.searcher.managed.release();
+        } else if listing.url.is_some() {
+            // A new address can mean a new supervisor, which needs a lease of its own.
             self.searcher.managed.start(context, &self.config(context)?, false)?;
         }
         Ok(json!(listing))

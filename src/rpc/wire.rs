@@ -28,7 +28,7 @@ pub struct Message {
 pub struct Fault {
     pub code: i32,
     pub message: String,
-    pub data: Value,
+    pub data: Box<Value>,
 }
 
 pub type Outcome = Result<Value, Fault>;
@@ -181,7 +181,7 @@ impl Fault {
     }
 
     fn of(number: i32, error: Error) -> Self {
-        Self { code: number, data: json!(error), message: error.message }
+        Self { code: number, data: json!(error).into(), message: error.message }
     }
 }
 

@@ -124,7 +124,7 @@ fn fail_over(job: &Job, nodes: &[Arc<Node>]) -> Result<Reply> {
     let mut failures: Vec<Error> = Vec::new();
     for (node, still_to_ask) in order.into_iter().zip((1..=nodes.len() as u32).rev()) {
         // One that hangs must leave time for the others.
-        let share = Job { deadline: Instant::now() + job.time_left() / still_to_ask, ..*job };
+        let share = Job { deadline: Instant::now() + job.time_left() / still_to_ask.min(2), ..*job };
         match ask(&share, &node.instance, &Access::to(job.context, job.config, node.instance.endpoint())?) {
             Ok(mut reply) => {
                 *locked(&node.failed_at) = None;

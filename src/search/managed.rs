@@ -57,6 +57,11 @@ impl Managed {
         Ok(server.url)
     }
 
+    /// Lets go of the server, which ends if it is leased and has no other client.
+    pub fn release(&self) {
+        *locked(&self.attachment) = None;
+    }
+
     pub(super) fn attached(self: &Arc<Self>, job: &Job) -> Result<Arc<Attachment>> {
         let era = Era::now(&job.context.layout);
         match locked(&self.attachment).clone() {
@@ -95,7 +100,8 @@ impl Managed {
                 }
             }
         })?;
-        Ok(locked(&self.attachment).clone().expect("a start that succeeds attaches"))
+        let released = || Error::new(Code::Unreachable, "the options changed while SearXNG was starting", "try again");
+        locked(&self.attachment).clone().ok_or_else(released)
     }
 }
 

@@ -162,6 +162,8 @@ fn variables_overrule_the_file_and_a_bad_one_is_named() {
         json!([found["port"], found["bind"], found["python"], found["language"]]),
         json!([2, "::1", "/opt/python", "all"])
     );
+    sandbox.set_env("SEARXNG_PORT", "tcp://searxng.example:8080");
+    assert_eq!(values(&sandbox)["port"], 1, "a service link of Kubernetes is not a choice of port");
     sandbox.set_env("SEARXNG_MAX_RESULTS", "ten");
     assert_mentions(&sandbox.run(&["config", "list"]).fails("invalid_config"), &["SEARXNG_MAX_RESULTS"]);
 }

@@ -62,6 +62,15 @@ fn endpoints_are_tried_in_order_and_a_failed_one_is_then_put_last() {
 }
 
 #[test]
+fn the_bare_command_connects_a_cluster_without_a_runtime() {
+    let ((_held, refusing), good, sandbox) = (dead(), Mock::new(healthy), Sandbox::new());
+    let flags = ["--url", &refusing, "--url", &format!("{}/search?q=", good.url), "--no-dsh", "--service", "none"];
+    sandbox.run(&flags).ok();
+    assert!(sandbox.plan(&flags).is_empty() && !sandbox.home.join("runtimes").exists());
+    assert_eq!(sandbox.run(&["search", "q"]).ok()["sources"][0]["title"], "Result 1 for q");
+}
+
+#[test]
 fn an_endpoint_that_hangs_leaves_time_for_the_next() {
     let (hanging, good) = (Mock::raw(|_, stream| drop(stream.read(&mut [0]))), Mock::new(healthy));
     let found = using(&format!("{},{}", hanging.url, good.url), "timeoutMs: 8000").run(&["search", "q"]).ok();

@@ -36,7 +36,7 @@ fn five_hundred_searches_outlive_two_kills_in_flat_memory() {
             Some(code) => errors.push(code.to_owned()),
             None => assert_eq!(reply["result"]["sources"][0]["title"], format!("Result 1 for q{id}")),
         }
-        if done % 100 == 0 {
+        if done % 25 == 0 {
             memory.push(resident_kib(client.pid()));
         }
         // First Python alone, then the supervisor with it.
@@ -46,9 +46,11 @@ fn five_hundred_searches_outlive_two_kills_in_flat_memory() {
         }
     }
     servers.insert(sandbox.pid("serverPid"));
-    println!("errors: {errors:?}; resident KiB after each hundred: {memory:?}");
+    println!("errors: {errors:?}; resident KiB every 25 searches: {memory:?}");
     assert_eq!(servers.len(), 3);
     assert!(errors.len() <= 2 * AT_ONCE, "only a search in flight at a kill may fail: {errors:?}");
-    assert!(memory[4] < memory[0] + 6 * 1024, "{memory:?}");
+    // Threads come and go, so single readings swing by a few MiB.
+    let (early, late) = (memory[..8].iter().max().unwrap(), memory[15..].iter().min().unwrap());
+    assert!(*late < early + 3 * 1024, "{memory:?}");
     assert!(client.close().is_empty());
 }

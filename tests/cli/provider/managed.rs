@@ -8,7 +8,7 @@ use serde_json::json;
 use super::client::Client;
 use super::instance::{assert_mentions, queries};
 use crate::support::mock::engine_reply;
-use crate::support::{Mock, Reply, Sandbox, is_alive, mock_settings, wait_until};
+use crate::support::{Mock, Reply, Sandbox, free_port, is_alive, mock_settings, wait_until};
 
 #[test]
 fn a_search_starts_a_stopped_server_and_leaves_it_for_the_next() {
@@ -53,6 +53,24 @@ fn rpc_leases_the_server_and_respects_a_hold() {
     let supervisor = sandbox.pid("pid");
     drop(client);
     wait_until("the server ends with its killed client", || !is_alive(supervisor));
+}
+
+#[test]
+fn rpc_follows_the_server_to_a_new_address_and_lets_it_go_for_an_existing_instance() {
+    let (engine, external) = (Mock::engine(), Mock::engine());
+    let sandbox = Sandbox::prepared(&mock_settings(&[("mock", &engine.url)]));
+    let mut client = Client::rpc(&sandbox);
+    client.search("q");
+    let set = |key, value| json!({"action": "set", "key": key, "value": value});
+    let port = free_port();
+    assert_eq!(client.call("config", set("port", json!(port)))["url"], format!("http://127.0.0.1:{port}"));
+    client.search("q");
+    assert_eq!(engine.requests().len(), 2);
+
+    client.call("config", set("baseURL", json!(external.url)));
+    wait_until("the server ends", || sandbox.status()["state"] == "stopped");
+    client.search("q");
+    assert_eq!(queries(&external), ["q"]);
 }
 
 #[test]
@@ -126,7 +144,7 @@ fn the_retry_outlasts_the_suspension_that_a_timeout_causes() {
 fn json_works_whatever_the_settings_say_and_no_credential_is_sent() {
     let (engine, external) = (Mock::engine(), Mock::engine());
     let settings = mock_settings(&[("mock", &engine.url)]);
-    let against_json = "formats: [html, json]\nsearch: {formats: [json]}\nsearch: {formats: [html]}\n";
+    let against_json = "formats: [html, json]\nsearch: {formats: [json]}\nsearch: {formats: [html]}\nserver: {limiter: true, public_instance: true}\n";
     let mut sandbox = Sandbox::prepared(&format!("{settings}{against_json}"));
     sandbox.set_env("SEARXNG_API_KEY", "s3cret");
     for (key, value) in [("mode", "local"), ("baseURL", &external.url), ("authHeader", "User-Agent")] {
