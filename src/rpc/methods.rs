@@ -146,8 +146,7 @@ impl Session {
 
     fn engines(&self, context: &Context, Engines { action, names, all, credential }: Engines) -> Result<Value> {
         let config = &Handed::apply(credential, self.config(context)?)?;
-        let probes = matches!((&action, &names), (EnginesAction::Probe, _) | (EnginesAction::Apply, None));
-        if probes && !config.is_external() {
+        if matches!(action, EnginesAction::Probe) && !config.is_external() {
             self.searcher.managed.start(context, config, false)?;
         }
         Ok(match action {

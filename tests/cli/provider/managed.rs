@@ -74,6 +74,35 @@ fn rpc_follows_the_server_to_a_new_address_and_lets_it_go_for_an_existing_instan
 }
 
 #[test]
+fn rpc_probes_without_recommending_an_off_topic_engine_and_sets_the_proxy() {
+    let hits: Vec<_> = (0..10)
+        .map(|n| json!({"url": format!("https://example.net/{n}"), "title": "Cheap flights", "content": "Book now"}))
+        .collect();
+    let (good, off_topic) = (Mock::engine(), Mock::new(move |_| Reply::json(&json!({"results": hits}))));
+    let sandbox = Sandbox::prepared(&mock_settings(&[("good", &good.url), ("astray", &off_topic.url)]));
+    let mut client = Client::rpc(&sandbox);
+    let id = client.send("engines", json!({"action": "probe"}));
+    assert_eq!(client.result(id)["recommended"], json!(["good"]));
+    assert_eq!(
+        client
+            .others
+            .iter()
+            .filter(|event| event["params"]["event"] == "probed" && event["params"]["id"] == id)
+            .count(),
+        2
+    );
+    assert_eq!(client.search("q")["sources"].as_array().unwrap().len(), 13);
+
+    sandbox.write_profile("settings.yml", &mock_settings(&[("good", &good.url)]));
+    let proxy = Mock::engine();
+    assert_eq!(client.call("proxy", json!({"action": "set", "url": proxy.url}))["restarted"], true);
+    assert_eq!(client.call("proxy", json!({"action": "show"})), sandbox.run(&["proxy", "show"]).ok());
+    assert_eq!(client.search("q")["sources"].as_array().unwrap().len(), 3);
+    assert_eq!(queries(&proxy), ["q"]);
+    client.fails("engines", json!({"action": "apply", "names": ["god"]}), "unknown_engine");
+}
+
+#[test]
 fn a_query_stays_text_unless_it_is_raw() {
     let engine = Mock::engine();
     let (sandbox, _) = Sandbox::serving(&mock_settings(&[("mock", &engine.url)]));
