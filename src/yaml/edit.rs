@@ -96,7 +96,8 @@ impl<'a> Place<'a> {
             rest => rest.starts_with('#') && (self.entries.is_empty() || line.len() - rest.len() > indent),
         };
         let end = self.line_end(span.end);
-        let skipped: usize = self.text[end..].split_inclusive('\n').take_while(belongs_above).map(str::len).sum();
+        let skipped: usize =
+            self.text[end..].split_inclusive(self.line_break()).take_while(belongs_above).map(str::len).sum();
         self.add_lines(end + skipped, indent, &render::block_entry(key, value))
     }
 
@@ -118,7 +119,7 @@ impl<'a> Place<'a> {
 
     fn delete_lines(&self, lines: Range<usize>, indent: usize) -> String {
         let mut text = [&self.text[..lines.start], &self.comments(&lines, indent)].concat();
-        if !self.text[..lines.end].ends_with('\n') && text.ends_with(self.newline()) {
+        if !self.text[..lines.end].ends_with(self.line_break()) && text.ends_with(self.newline()) {
             text.truncate(text.len() - self.newline().len());
         }
         text + &self.text[lines.end..]
@@ -149,17 +150,21 @@ impl<'a> Place<'a> {
     }
 
     fn newline(&self) -> &'static str {
-        if self.text.contains("\r\n") { "\r\n" } else { "\n" }
+        ["\r\n", "\n", "\r"].into_iter().find(|newline| self.text.contains(newline)).unwrap_or("\n")
+    }
+
+    fn line_break(&self) -> char {
+        if self.newline() == "\r" { '\r' } else { '\n' }
     }
 
     fn line_start(&self, at: usize) -> usize {
         let first = self.text.len() - self.text.trim_start_matches('\u{feff}').len();
-        self.text[..at].rfind('\n').map_or(first.min(at), |end| end + 1)
+        self.text[..at].rfind(self.line_break()).map_or(first.min(at), |end| end + 1)
     }
 
     /// Just past the line's break.
     fn line_end(&self, at: usize) -> usize {
-        self.text[at..].find('\n').map_or(self.text.len(), |end| at + end + 1)
+        self.text[at..].find(self.line_break()).map_or(self.text.len(), |end| at + end + 1)
     }
 
     fn column(&self, at: usize) -> usize {

@@ -9,6 +9,7 @@ mod render;
 #[cfg(test)]
 mod tests;
 mod tree;
+mod words;
 
 use std::fmt;
 use std::path::Path;
@@ -177,5 +178,6 @@ fn slot<'a>(value: &'a mut Value, path: &[Part]) -> Option<&'a mut Value> {
 }
 
 fn line_at(text: &[u8], offset: usize) -> usize {
-    text[..offset].iter().filter(|byte| **byte == b'\n').count() + 1
+    let line_break = if text.contains(&b'\n') { b'\n' } else { b'\r' };
+    text[..offset].iter().filter(|byte| **byte == line_break).count() + 1
 }

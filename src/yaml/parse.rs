@@ -8,6 +8,7 @@ use saphyr_parser::{Event, Parser, ScalarStyle, Span, StrInput, Tag};
 use serde_json::{Map, Value, json};
 
 use super::tree::{Entry, Form, Node, Tree};
+use super::words::{paste_fault, quoted_length, resolve};
 use super::{Fault, line_at};
 
 const MAX_DEPTH: usize = 64;
@@ -98,7 +99,11 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn event(&mut self) -> Result<(Event<'a>, Span), Fault> {
         let Some(next) = self.events.next_event() else { return Ok((Event::StreamEnd, Span::default())) };
-        next.map_err(|cause| Fault { line: cause.marker().line(), message: cause.info().into(), hint: SYNTAX_HINT })
+        next.map_err(|cause| {
+            let line = cause.marker().line();
+            let pasted = [line, line.saturating_sub(1)].into_iter().find_map(|line| paste_fault(self.text, line));
+            pasted.unwrap_or_else(|| Fault { line, message: cause.info().into(), hint: SYNTAX_HINT })
+        })
     }
 
     fn node(&mut self, (event, span): (Event, Span), depth: usize) -> Result<Node, Fault> {
@@ -157,7 +162,7 @@ impl<'a> Reader<'a> {
             _ => self.text[start..reported].trim_ascii_end().len(),
         };
         if matches!(style, ScalarStyle::Literal | ScalarStyle::Folded) {
-            let header = rest.lines().next().unwrap_or_default();
+            let header = rest.split(['\r', '\n']).next().unwrap_or_default();
             self.comments.extend(header.find('#').map(|at| start + at..start + header.len()));
         }
         self.cursor = start + length;
@@ -222,7 +227,7 @@ impl<'a> Reader<'a> {
         loop {
             let rest = self.text[at..].trim_ascii_start();
             at = self.text.len() - rest.len();
-            let line_start = at == 0 || self.text[..at].ends_with(['\n', '\u{feff}']);
+            let line_start = at == 0 || self.text[..at].ends_with(['\n', '\r', '\u{feff}']);
             if rest.starts_with('#') || (line_start && rest.starts_with('%')) {
                 let end = at + rest.find(['\r', '\n']).unwrap_or(rest.len());
                 if self.comments.last().is_none_or(|last| last.start < at) {
@@ -278,31 +283,4 @@ fn blank(at: usize) -> Node {
 
 fn is_standard(tag: &Tag) -> bool {
     tag.is_yaml_core_schema() && matches!(&*tag.suffix, "str" | "int" | "float" | "bool" | "null" | "seq" | "map")
-}
-
-fn quoted_length(text: &str) -> usize {
-    let bytes = text.as_bytes();
-    let mut at = 1;
-    while let Some(&byte) = bytes.get(at) {
-        match (bytes[0], byte) {
-            (b'"', b'\\') => at += 2,
-            (b'\'', b'\'') if bytes.get(at + 1) == Some(&b'\'') => at += 2,
-            (quote, byte) if quote == byte => return at + 1,
-            _ => at += 1,
-        }
-    }
-    text.len()
-}
-
-/// YAML 1.2's reading, in which `no` and `on` are text.
-fn resolve(text: &str) -> Value {
-    match text {
-        "~" | "null" | "Null" | "NULL" => Value::Null,
-        "true" | "True" | "TRUE" => true.into(),
-        "false" | "False" | "FALSE" => false.into(),
-        _ => {
-            let real = || text.parse::<f64>().ok().filter(|real| real.is_finite()).map(Value::from);
-            text.parse::<i64>().ok().map(Value::from).or_else(real).unwrap_or_else(|| text.into())
-        }
-    }
 }

@@ -58,6 +58,9 @@ fn unreadable_text_is_refused_with_its_line() {
         (b"a: 1\nb: \xff\n".to_vec(), 2, "UTF-8"),
         (b"a\0:\0".to_vec(), 1, "UTF-8"),
         (b"a: true\n  b: 1\n".to_vec(), 2, "mapping"),
+        (b"```yaml\na: 1\n```\n".to_vec(), 1, "Markdown"),
+        (b"a:\n\tb: 1\n".to_vec(), 2, "tab"),
+        ("a: 1\nb:\u{a0}2\nc: 3\n".into(), 2, "no-break"),
         (b"a: 1\n---\nb: 2\n".to_vec(), 3, "second document"),
         (format!("{}{}", "[".repeat(99), "]".repeat(99)).into(), 1, "nested"),
         (format!("a0: &a0 x\n{bomb}").into(), 7, "expands"),
@@ -139,7 +142,7 @@ impl Writer {
         if self.rng.bool() {
             text += if self.rng.bool() { "end: 1" } else { "end: {}" };
         }
-        if self.rng.bool() { text.replace('\n', "\r\n") } else { text }
+        text.replace('\n', ["\n", "\r\n", "\r"][self.rng.usize(..3)])
     }
 
     fn block(&mut self, indent: usize, depth: usize, is_mapping: bool) -> String {

@@ -1,0 +1,47 @@
+//! Reads single words and lines, where no parser is needed.
+
+use serde_json::Value;
+
+use super::Fault;
+
+pub fn quoted_length(text: &str) -> usize {
+    let bytes = text.as_bytes();
+    let mut at = 1;
+    while let Some(&byte) = bytes.get(at) {
+        match (bytes[0], byte) {
+            (b'"', b'\\') => at += 2,
+            (b'\'', b'\'') if bytes.get(at + 1) == Some(&b'\'') => at += 2,
+            (quote, byte) if quote == byte => return at + 1,
+            _ => at += 1,
+        }
+    }
+    text.len()
+}
+
+/// YAML 1.2's reading, in which `no` and `on` are text.
+pub fn resolve(text: &str) -> Value {
+    match text {
+        "~" | "null" | "Null" | "NULL" => Value::Null,
+        "true" | "True" | "TRUE" => true.into(),
+        "false" | "False" | "FALSE" => false.into(),
+        _ => {
+            let real = || text.parse::<f64>().ok().filter(|real| real.is_finite()).map(Value::from);
+            text.parse::<i64>().ok().map(Value::from).or_else(real).unwrap_or_else(|| text.into())
+        }
+    }
+}
+
+/// What a paste from a web page or a chat leaves behind, for which the parser has only obscure words.
+pub fn paste_fault(text: &str, line: usize) -> Option<Fault> {
+    let written = text.lines().nth(line.checked_sub(1)?)?.trim_start_matches([' ', '\u{feff}']);
+    let (message, hint) = if written.starts_with("```") {
+        ("a Markdown code fence is not YAML", "remove the ``` lines")
+    } else if written.starts_with('\t') {
+        ("a tab is used to indent", "indent with spaces")
+    } else if written.split(':').any(|part| part.starts_with(['\u{a0}', '\u{3000}'])) {
+        ("a no-break or full-width space stands for a space", "type that line's spaces again")
+    } else {
+        return None;
+    };
+    Some(Fault { line, message: message.into(), hint })
+}
