@@ -19,6 +19,7 @@ SECTIONS = ("general", "brand", "search", "server", "ui", "preferences", "outgoi
 OTHER_TOP_KEYS = re.compile(
     r"use_default_settings|engines|\w*plugins|valkey|redis|hostnames|categories_as_tabs|.*doi_.*"
 )
+NUMERIC_KEYS = re.compile(r"safe_search|weight|retries|\w*timeout|pool_\w+|max_\w+|\w+_(min|expiry|on_fail)")
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 MAX_BYTES = 16 << 20
 MAX_DEPTH = 64
@@ -46,6 +47,10 @@ def write(settings: Path, searx: Path, target: Path, secret: str, bind: str, por
     formats = derived.get("search", {}).get("formats", ["html"])
     if isinstance(formats, list) and "json" not in formats:
         override("search", formats=[*formats, "json"])
+    language = derived.get("search", {}).get("default_lang")
+    if isinstance(language, str):
+        code, dash, region = language.strip().replace("_", "-").partition("-")
+        override("search", default_lang=code.lower() + dash + region.upper())
     locked = derived.get("preferences", {}).get("lock")
     if isinstance(locked, list):
         # With that lock SearXNG ignores the engines that a search names.
@@ -141,9 +146,18 @@ def check_indentation(written: Settings) -> None:
 def section(value: object, keys: Keys) -> Settings:
     if not isinstance(value, dict):
         hint = "put its options on indented `key: value` lines below it, with a plain space after each colon"
+        if isinstance(value, str) and "\xa0" in value:
+            hint = "there is a no-break space below it: type those spaces again"
         raise SettingsError(keys, f"{'.'.join(map(str, keys))} is not a group of options", hint)
     check_keys(value, keys)
-    return {key: child for key, child in value.items() if child is not None}
+    return {key: unquoted(key, child) for key, child in value.items() if child is not None}
+
+
+def unquoted(key: object, value: object) -> object:
+    """A number in quotes is a number where nothing else can be meant."""
+    if isinstance(value, str) and NUMERIC_KEYS.fullmatch(str(key)) and re.fullmatch(r"\d{1,9}(\.\d+)?", value):
+        return float(value) if "." in value else int(value)
+    return value
 
 
 def defaults_choice(value: object) -> object:
@@ -168,10 +182,11 @@ def engine_list(value: object) -> list[Settings]:
             raise SettingsError(("engines", index), "this entry of engines has no name", hint)
         check_keys(entry, ("engines", index))
         switches = {key: entry[key] for key in ("disabled", "inactive") if key in entry}
-        engine = entry | {key: switch(state, ("engines", index, key)) for key, state in switches.items()}
+        engine = {key: unquoted(key, value) for key, value in entry.items()}
+        engine |= {key: switch(state, ("engines", index, key)) for key, state in switches.items()}
         if not isinstance(engine.get("timeout", 0), int | float):
             problem = f'the timeout of "{engine["name"]}" is not a number'
-            raise SettingsError(("engines", index, "timeout"), problem, "write seconds without quotes, such as 5.0")
+            raise SettingsError(("engines", index, "timeout"), problem, "write seconds, such as 5.0")
         engines.append(engine)
     return engines
 

@@ -18,6 +18,12 @@ STALE_HINT = (
     "this file replaces SearXNG's defaults, and such a copy goes stale: "
     "begin it with `use_default_settings: true` and keep only what you changed"
 )
+# What a paste from a web page or a chat leaves behind, for which the parser has only obscure words.
+PASTED = (
+    (r"^```", "a Markdown code fence is not YAML", "remove the ``` lines"),
+    (r"^ *\t", "a tab is used to indent", "indent with spaces"),
+    (r"(^ *|:)[\xa0\u3000]", "a no-break or full-width space stands for a space", "type that line's spaces again"),
+)
 RUNTIME_FAULTS = (ImportError, SyntaxError, OSError, MemoryError, SystemExit, KeyboardInterrupt)
 KINDS = {"bool": "true or false", "str": "text", "int": "a whole number", "Real": "a number", "dict": "a group"}
 
@@ -42,6 +48,11 @@ def syntax_fault(error: yaml.YAMLError, settings: Path) -> tuple[int, str, str]:
     # Anything longer than a sign is the user's text, and may be a secret.
     problem = re.sub(r" '[^' ]{4,}'", "", error.problem or "this is not YAML")
     line = error.problem_mark.line + 1
+    lines = settings.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    for number in (line, line - 1):
+        for pattern, cause, hint in PASTED:
+            if 0 < number <= len(lines) and re.search(pattern, lines[number - 1]):
+                return number, cause, hint
     if "another document" in problem:
         return line, "a second document begins", "remove the `---` line between the two parts"
     if error.context and error.context_mark and error.context_mark.line + 1 != line:

@@ -17,7 +17,7 @@ pub fn has_keep_only(document: &Document) -> bool {
 /// Switches the chosen engines on, and the other general ones off if any of the chosen is general.
 pub fn choose(document: &mut Document, catalogue: &Catalogue, chosen: &[String]) -> Result<(), Fault> {
     for engine in catalogue.engines.iter().filter(|engine| chosen.contains(&engine.name)) {
-        set(document, &engine.name, "disabled", false.into())?;
+        switch(document, catalogue, &engine.name, false)?;
         if engine.unfiltered == State::Inactive {
             set(document, &engine.name, "inactive", false.into())?;
         }
@@ -26,7 +26,7 @@ pub fn choose(document: &mut Document, catalogue: &Catalogue, chosen: &[String])
             document.remove(path!["use_default_settings", "engines", "remove", index])?;
         }
     }
-    displaced(catalogue, chosen).try_for_each(|engine| set(document, &engine.name, "disabled", true.into()))
+    displaced(catalogue, chosen).try_for_each(|engine| switch(document, catalogue, &engine.name, true))
 }
 
 /// The engines that are on, and that `choose` switches off.
@@ -45,13 +45,13 @@ pub fn replace_keep_only(document: &mut Document, catalogue: &Catalogue, chosen:
         if engine.is_loaded() && engine.state != engine.unfiltered && !is_chosen {
             // An engine of the user's own now inherits from the built-in one of its name.
             set(document, name, "inactive", false.into())?;
-            set(document, name, "disabled", (!engine.enabled).into())?;
+            switch(document, catalogue, name, !engine.enabled)?;
         }
         if engine.state != State::Hidden || (engine.unfiltered == State::Inactive && !is_chosen) {
             continue;
         }
         if engine.unfiltered == State::Enabled && !is_chosen {
-            set(document, name, "disabled", true.into())?;
+            switch(document, catalogue, name, true)?;
         }
         if EAGER.contains(&name) && !is_chosen {
             set(document, name, "inactive", true.into())?;
@@ -71,16 +71,91 @@ pub fn drop_keep_only(document: &mut Document) -> Result<(), Fault> {
     document.remove(path!["use_default_settings", "engines", "keep_only"]).map(drop)
 }
 
-/// Sets a key in the engine's last entry, which is the one that counts, or in a new one.
+/// Entries that merge this one (`<<: *anchor`) would follow it, so they first get switches of their own.
+fn switch(document: &mut Document, catalogue: &Catalogue, name: &str, disabled: bool) -> Result<(), Fault> {
+    let Err(refusal) = set(document, name, "disabled", disabled.into()) else { return Ok(()) };
+    let anchor = position(document, name).ok_or(refusal)?;
+    let entries = document.value()["engines"].as_array().cloned().unwrap_or_default();
+    let heirs = entries.iter().enumerate().skip(anchor + 1).rev();
+    for (index, entry) in heirs.filter(|(_, entry)| entry["engine"] == entries[anchor]["engine"]) {
+        let is_on = catalogue.find(entry["name"].as_str().unwrap_or_default()).is_ok_and(|engine| engine.enabled);
+        document.set(path!["engines", index, "disabled"], entry.get("disabled").unwrap_or(&(!is_on).into()))?;
+    }
+    set(document, name, "disabled", disabled.into())
+}
+
 pub fn set(document: &mut Document, name: &str, key: &str, value: Value) -> Result<(), Fault> {
-    let is_its = |entry: &Value| {
+    match position(document, name) {
+        Some(index) => document.set(path!["engines", index, key], &value),
+        None => document.append(path!["engines"], &json!({"name": name, key: value})),
+    }
+}
+
+/// Of the engine's last entry, which is the one that counts.
+fn position(document: &Document, name: &str) -> Option<usize> {
+    document.get(path!["engines"])?.as_array()?.iter().rposition(|entry| {
         // SearXNG lowers the name of an engine that is defined here, but not that of an override.
         let written = entry["name"].as_str().unwrap_or_default();
         written == name || (entry.get("engine").is_some() && written.to_lowercase() == name)
-    };
-    let entries = document.get(path!["engines"]).and_then(Value::as_array);
-    match entries.and_then(|entries| entries.iter().rposition(is_its)) {
-        Some(index) => document.set(path!["engines", index, key], &value),
-        None => document.append(path!["engines"], &json!({"name": name, key: value})),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    const NAMES: [&str; 5] = ["a", "b c", "d.e", "f", "g"];
+
+    /// Each entry is in block or flow style, and may merge the one above it.
+    fn some_settings(rng: &mut Rng) -> String {
+        let pad = ["", "  ", "    "][rng.usize(..3)];
+        let mut text = String::from("use_default_settings: true # 0;\nengines:\n");
+        for (index, name) in NAMES.iter().enumerate() {
+            let mut keys = vec![format!("name: {name}"), format!("weight: {index}")];
+            keys.extend(rng.bool().then(|| format!("disabled: {}", rng.bool())));
+            keys.extend((index > 0 && rng.bool()).then(|| format!("<<: *e{}", index - 1)));
+            rng.shuffle(&mut keys);
+            let (comment, line) = (format!("# {};", index + 1), format!("\n{pad}  "));
+            text += &match rng.bool() {
+                true => format!("{pad}- &e{index} {{{}}} {comment}\n", keys.join(", ")),
+                false => format!("{pad}- &e{index}{line}{} {comment}\n", keys.join(&line)),
+            };
+        }
+        text + "ui: {hotkeys: vim}"
+    }
+
+    /// libyaml's reading, with the switches taken out and set beside the rest.
+    fn read(text: &str) -> (Vec<bool>, Value) {
+        let mut merged: serde_yaml::Value = serde_yaml::from_str(text).unwrap();
+        // Each pass resolves one link of a chain of merges.
+        NAMES.iter().for_each(|_| merged.apply_merge().unwrap());
+        let mut rest = json!(merged);
+        let entries = rest["engines"].as_array_mut().unwrap().iter_mut();
+        (entries.map(|entry| entry.as_object_mut().unwrap().remove("disabled") != Some(true.into())).collect(), rest)
+    }
+
+    #[test]
+    fn choosing_engines_changes_their_switches_and_nothing_else() {
+        for seed in 0..300 {
+            let mut rng = Rng::with_seed(seed);
+            let before = some_settings(&mut rng);
+            let (were_on, rest) = read(&before);
+            let listed = NAMES
+                .iter()
+                .zip(were_on)
+                .map(|(name, on)| json!({"name": name, "enabled": on, "categories": ["general"]}));
+            let catalogue = Catalogue::of_instance(&json!({"engines": listed.collect::<Value>()})).unwrap();
+            let surely = rng.usize(..NAMES.len());
+            let wanted: Vec<_> = (0..NAMES.len()).map(|index| index == surely || rng.bool()).collect();
+            let chosen: Vec<_> =
+                NAMES.iter().zip(&wanted).filter(|(_, on)| **on).map(|(name, _)| name.to_string()).collect();
+
+            let mut document = Document::parse(&before).unwrap();
+            choose(&mut document, &catalogue, &chosen).unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{before}"));
+            assert_eq!(read(document.text()), (wanted, rest), "seed {seed}\n{before}");
+            assert!((0..=NAMES.len()).all(|number| document.text().contains(&format!("# {number};"))), "seed {seed}");
+        }
     }
 }

@@ -1,9 +1,12 @@
 use std::fs::{self, File};
+use std::io::{Read, Write};
+use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
 use super::settings_of;
+use crate::support::mock::{Request, engine_reply};
 use crate::support::{Mock, Run, Sandbox, assert_searches, engine_and_settings};
 
 #[test]
@@ -31,6 +34,31 @@ fn engine_traffic_goes_through_the_proxy_until_it_is_unset() {
     assert_searches(&url);
     assert_eq!((engine.requests().len(), proxy.requests().len()), (1, 1));
     assert_eq!(sandbox.run(&["proxy", "unset"]).ok()["changed"], false);
+}
+
+#[test]
+fn a_socks_proxy_works_too() {
+    let (engine, settings) = engine_and_settings();
+    let (sandbox, url) = Sandbox::serving(&settings);
+    let socks = TcpListener::bind("127.0.0.1:0").unwrap();
+    sandbox.run(&["proxy", "set", &format!("socks5h://{}", socks.local_addr().unwrap())]).ok();
+    let asked = std::thread::spawn(move || serve_socks(&socks));
+    assert_searches(&url);
+    assert_eq!(asked.join().unwrap(), engine.port);
+    assert!(engine.requests().is_empty());
+}
+
+/// Answers one request in the engine's place, and returns the port that was asked for.
+fn serve_socks(listener: &TcpListener) -> u16 {
+    let (mut stream, _) = listener.accept().unwrap();
+    let (mut greeting, mut connect) = ([0; 3], [0; 10]);
+    stream.read_exact(&mut greeting).unwrap();
+    stream.write_all(&[5, 0]).unwrap();
+    stream.read_exact(&mut connect).unwrap();
+    stream.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).unwrap();
+    let request = Request::read(&mut stream).unwrap();
+    stream.write_all(&engine_reply(&request).bytes()).unwrap();
+    u16::from_be_bytes([connect[8], connect[9]])
 }
 
 /// With no runtime and no service to restart, this is the edit alone.

@@ -20,8 +20,8 @@ fn settings_as_people_keep_them_search_as_clean_ones_do() {
         "---\nshared: &shared\n  engine: json_engine\n  enable_http: yes\n  search_url: {}/?q={{query}}\n  results_query: results\n  \
          url_query: url\n  title_query: title\n  content_query: content\nuse_default_settings: {{engines: {{keep_only: [\n]}}}}\n\
          server: {{secret_key: ''}}\nui:\n#  default_theme: simple\noutgoing:\n  request_timeout: 30\n  networks:\n\
-         search: {{formats: [json]}}\nsearch: {{safe_search: 1}}\nformats: [html]\n\
-         engines:\n- <<: *shared\n  name: mock\n  disabled: \"false\"\n- name: nosuch\n  disabled: true\n",
+         search: {{formats: [json]}}\nsearch: {{safe_search: '1', default_lang: ZH_cn}}\nformats: [html]\n\
+         engines:\n- <<: *shared\n  name: mock\n  disabled: \"false\"\n  timeout: '30'\n- name: nosuch\n  disabled: true\n",
         engine.url
     );
     let from_powershell =
@@ -53,6 +53,7 @@ fn settings_that_cannot_work_name_their_line_and_fix_and_stop_no_server() {
         (bare("server:\n\u{a0}\u{a0}limiter: false\n"), ["line 3", "no-break"]),
         (bare("server: {secret_key: !hunter2 x}\n"), ["line 2", "tag"]),
         (bare("outgoing:\nproxies: http://127.0.0.1:1\n"), ["line 3", "belongs to outgoing"]),
+        (format!("```yaml\n{BARE}```\n"), ["line 1", "Markdown"]),
         (bare("---\nui: {}\n"), ["line 2", "second document"]),
         (bare(&format!("a0: &a0 x\n{bomb}")), ["200,000", "file you meant"]),
         ("[".repeat(100_000), ["nested", "file you meant"]),
@@ -63,7 +64,7 @@ fn settings_that_cannot_work_name_their_line_and_fix_and_stop_no_server() {
         ("use_default_settings:\n  engines:\n    keep_only: bing\n".into(), ["line 3", "not a list"]),
         (bare("outgoing:\n  verify: company.pem\n"), ["line 3", "full path"]),
         (bare("search:\n  default_lang: no\n"), ["line 3: search.default_lang", "\"nb\""]),
-        (bare("outgoing:\n  retries: \"2\"\n"), ["line 3: outgoing.retries must be a whole number", "quotes"]),
+        (bare("outgoing:\n  retries: two\n"), ["line 3: outgoing.retries must be a whole number", "quotes"]),
         (bare("brand:\n  colour: red\n"), ["line 3", "no option brand.colour"]),
         (bare("plugins:\n  searx.plugins.gone.SXNGPlugin: {active: true}\n"), ["line 3", "no plugin"]),
         (
