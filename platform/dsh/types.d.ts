@@ -77,6 +77,8 @@ interface Options {
   engines: string[];
   authHeader: string;
   external: boolean;
+  /** SearXNG's settings file is on this machine. */
+  editable: boolean;
   /** The keys that the environment sets, over any saved value. */
   exported: string[];
 }

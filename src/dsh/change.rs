@@ -1,23 +1,19 @@
 //! What connecting or restoring one DSH profile comes to, in an order that DSH can start after
 //! at every point.
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::layers::{self, Rows, SEARCH_KEY, WEB};
+use super::action::{self, Action, rewrite};
+use super::layers::{self, Row, Rows, SEARCH_KEY, WEB};
 use super::manifest::{self, Manifest};
 use super::patch::{Edit, Patch};
 use super::plugin::{self, PACKAGE};
 use super::profile::{DshProfile, HostLock, PATCH_FILE};
+use super::undo::Undo;
 use crate::context::Context;
-use crate::error::{Error, IoContext, Result};
+use crate::error::{Error, Result};
 use crate::layout::Layout;
-use crate::{digest, disk, killpoint, os};
 
-const UNDO_FORMAT: u64 = 1;
 const WORKSPACE: &str = "packages:\n  - .\nnodeLinker: hoisted\nautoInstallPeers: false\n";
 
 #[derive(Default)]
@@ -26,28 +22,6 @@ pub struct Change {
     /// What will still be in the way, and is not this program's to change.
     pub obstacles: Vec<Error>,
     actions: Vec<Action>,
-}
-
-enum Action {
-    Remember(Undo),
-    Write(PathBuf, String),
-    /// One of the user's files, of which a copy is kept.
-    Rewrite(PathBuf, String),
-    Move(PathBuf, PathBuf),
-    Link,
-    Remove(PathBuf),
-    RemoveIfEmpty(PathBuf),
-}
-
-/// Kept in the DSH profile, so that any installation can restore it.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Undo {
-    manifest: Option<String>,
-    /// The dependency that `dsh plugin add` had made.
-    replaced: Option<String>,
-    edits: Vec<Edit>,
-    /// The patch without and with the edits: while nobody else changes it, every byte can come back.
-    patch: Option<(String, String)>,
 }
 
 impl Change {
@@ -66,21 +40,15 @@ impl Change {
         let others = Rows::of_bundles(profile, bundles.iter().copied().filter(|name| *name != PACKAGE));
         let bundle = plugin::bundle(profile, &others, &patch, keep_route)?;
         let below = others.with(&plugin::layer(), bundle.entries());
-        // The place in the list matters only if a later bundle undoes something.
         let is_placed = bundles.iter().position(|name| *name == PACKAGE).is_some_and(|place| {
-            let later = bundles[place + 1..].iter().filter_map(|name| layers::bundle_entries(profile, name));
-            let later: Vec<_> = later.collect();
-            let is_rival = |entries| Rows::default().with(&plugin::layer(), entries).rivals().next().is_some();
-            let routes =
-                |entries: &serde_json::Value| entries.as_array().into_iter().flatten().any(|row| row["id"] == WEB);
-            keep_route || !later.iter().any(|entries| is_rival(entries) || routes(entries))
+            keep_route || !bundles[place + 1..].iter().any(|later| layers::contests_route(profile, later))
         });
 
-        let packed = manifest.dependency().filter(|spec| *spec != manifest::link_spec()).map(str::to_owned);
-        let is_linked = fs::canonicalize(profile.module())
-            .is_ok_and(|to| fs::canonicalize(profile.vendor()).is_ok_and(|vendor| to == vendor));
-        let mut installs = stale_files(profile, plugin::files(layout, profile, &bundle));
-        if !is_linked && packed.is_some() && profile.module().exists() {
+        let is_linked = profile.is_linked();
+        let packed =
+            manifest.dependency().filter(|spec| !is_linked && *spec != manifest::link_spec()).map(str::to_owned);
+        let mut installs = action::install(profile, plugin::files(layout, profile, &bundle));
+        if packed.is_some() && profile.module().exists() {
             change.summary.push("set aside the copy that `dsh plugin add` installed".into());
             installs.extend([Action::Remove(profile.set_aside()), Action::Move(profile.module(), profile.set_aside())]);
         }
@@ -101,7 +69,7 @@ impl Change {
         );
         if !keep_route {
             for rival in others.rivals().filter(|rival| !rival.is_disabled && !installs.is_empty()) {
-                change.summary.push(format!("switch off {}", rival.name));
+                change.summary.push(switch_off(rival));
             }
             change.steer(profile, &below, &mut patch, &mut undo, &[])?;
         }
@@ -142,16 +110,24 @@ impl Change {
         }
         plugin::refuse_newer(profile)?;
         let (mut manifest, mut undo) = (Manifest::read(profile)?, Undo::read(profile)?);
-        let is_ours = manifest.dependency().is_none_or(|spec| spec == manifest::link_spec());
+        let is_half_replaced = profile.set_aside().exists() && !profile.module().exists();
+        let is_ours = profile.is_linked()
+            || is_half_replaced
+            || manifest.dependency().is_none_or(|spec| spec == manifest::link_spec());
         let has_copy = profile.set_aside().exists() || (profile.module().exists() && !profile.module().is_symlink());
         let comes_back = undo.replaced.clone().filter(|_| manifest.dependency().is_some() && has_copy);
 
-        let mut patch = Patch::read(&profile.patch())?;
-        change.say_if(!undo.edits.is_empty(), &format!("undo the edits to {PATCH_FILE}"));
-        undo.restore(profile, &mut patch)?;
-        let has_rows = is_ours && comes_back.is_none() && patch.remove_plugin_rows()?;
-        change.say_if(has_rows, &format!("remove the plugin's rows from {PATCH_FILE}"));
-        change.write_patch(profile, &patch);
+        match Patch::read(&profile.patch()) {
+            Ok(mut patch) => {
+                change.say_if(!undo.edits.is_empty(), &format!("undo the edits to {PATCH_FILE}"));
+                undo.restore(profile, &mut patch)?;
+                let has_rows = is_ours && comes_back.is_none() && patch.remove_plugin_rows()?;
+                change.say_if(has_rows, &format!("remove the plugin's rows from {PATCH_FILE}"));
+                change.write_patch(profile, &patch);
+            }
+            Err(error) if !undo.edits.is_empty() => return Err(error),
+            Err(_) => {}
+        }
 
         if is_ours {
             manifest.set_dependency(comes_back.as_deref());
@@ -179,30 +155,7 @@ impl Change {
     }
 
     pub fn apply(&self, context: &Context, held: &HostLock) -> Result<()> {
-        let profile = &held.profile;
-        for action in &self.actions {
-            if !matches!(action, Action::Write(..)) {
-                killpoint::pass(&context.env);
-            }
-            match action {
-                Action::Remember(undo) => disk::write_record(&profile.undo(), UNDO_FORMAT, undo)?,
-                Action::Write(path, text) => disk::replace(path, text.as_bytes())?,
-                Action::Rewrite(path, text) => {
-                    back_up(&context.layout, profile, path)?;
-                    disk::replace(path, text.as_bytes())?;
-                }
-                Action::Move(from, to) => disk::rename(from, to)?,
-                Action::Link => {
-                    disk::create_folder(&profile.folder.join("node_modules"))?;
-                    disk::remove(&profile.module())?;
-                    let target = Path::new("..").join("vendor").join(PACKAGE);
-                    os::symlink(&target, &profile.module()).or_cannot("link", &profile.module())?;
-                }
-                Action::Remove(path) => disk::remove(path)?,
-                Action::RemoveIfEmpty(path) => drop(fs::remove_dir(path)),
-            }
-        }
-        Ok(())
+        self.actions.iter().try_for_each(|action| action.apply(context, held))
     }
 
     /// Edits the user's patch where it stands between web_search and the plugin.
@@ -222,7 +175,7 @@ impl Change {
         let (mut pristine, mut edits) = (patch.clone(), Vec::new());
         for rival in rows.rivals().filter(|rival| !rival.is_disabled) {
             edits.push(patch.append(json!({"id": rival.id, "disabled": true}))?);
-            self.summary.push(format!("switch off {} in {PATCH_FILE}", rival.name));
+            self.summary.push(switch_off(rival));
         }
         for (key, provider) in [(SEARCH_KEY, all.provider_id())].iter().chain(also) {
             let routed = patch.route(below, key, provider)?;
@@ -259,45 +212,11 @@ impl Change {
     }
 }
 
-impl Undo {
-    fn read(profile: &DshProfile) -> Result<Self> {
-        Ok(disk::read_record(&profile.undo(), UNDO_FORMAT)?.intact().unwrap_or_default())
-    }
-
-    fn restore(&mut self, profile: &DshProfile, patch: &mut Patch) -> Result<()> {
-        let edits = std::mem::take(&mut self.edits);
-        match self.patch.take() {
-            Some((before, after)) if after == patch.text() => {
-                *patch = Patch::parse(&profile.patch(), before.as_bytes())?
-            }
-            _ => patch.undo(&edits)?,
-        }
-        Ok(())
-    }
-}
-
-fn stale_files(profile: &DshProfile, files: Vec<(PathBuf, String)>) -> Vec<Action> {
-    let present =
-        walkdir::WalkDir::new(profile.vendor()).into_iter().flatten().filter(|entry| entry.file_type().is_file());
-    let strays: Vec<_> =
-        present.map(walkdir::DirEntry::into_path).filter(|path| files.iter().all(|(own, _)| own != path)).collect();
-    let writes =
-        files.into_iter().filter(|(path, text)| !holds(path, text)).map(|(path, text)| Action::Write(path, text));
-    writes.chain(strays.into_iter().map(Action::Remove)).collect()
-}
-
-fn rewrite(path: PathBuf, text: String) -> Option<Action> {
-    (!holds(&path, &text)).then_some(Action::Rewrite(path, text))
-}
-
-fn holds(path: &Path, text: &str) -> bool {
-    disk::read(path).is_ok_and(|found| found.as_deref() == Some(text.as_bytes()))
-}
-
-fn back_up(layout: &Layout, profile: &DshProfile, path: &Path) -> Result<()> {
-    let folder = layout.backups().join("dsh").join(profile.name());
-    disk::create_folder(&folder)?;
-    let Some(bytes) = disk::read(path)? else { return Ok(()) };
-    let name = format!("{}-{}", digest::id_of(&bytes), path.file_name().unwrap_or_default().display());
-    disk::replace(&folder.join(name), &bytes)
+fn switch_off(rival: &Row) -> String {
+    let has_endpoint = ["baseURL", "baseUrl"].iter().any(|key| rival.config.get(key).is_some());
+    format!(
+        "switch off {}{}",
+        rival.name,
+        if has_endpoint { " (to go on with its instance, name that with --url)" } else { "" }
+    )
 }

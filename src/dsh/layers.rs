@@ -186,7 +186,14 @@ pub fn shown(provider: Option<&Value>) -> &str {
     }
 }
 
-pub fn bundle_entries(profile: &DshProfile, name: &str) -> Option<Value> {
+/// Whether the plugin's layer has to come after this bundle's.
+pub fn contests_route(profile: &DshProfile, bundle: &str) -> bool {
+    let entries = bundle_entries(profile, bundle).unwrap_or_default();
+    let routes = entries.as_array().into_iter().flatten().any(|entry| entry["id"] == WEB);
+    routes || Rows::of_bundles(profile, [bundle]).rivals().next().is_some()
+}
+
+fn bundle_entries(profile: &DshProfile, name: &str) -> Option<Value> {
     let folder = profile.package(name)?;
     let manifest: Value = serde_json::from_slice(&disk::read(&folder.join("package.json")).ok()??).ok()?;
     let path = folder.join(manifest["dsh"]["bundle"]["patch"].as_str()?);

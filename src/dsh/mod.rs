@@ -1,5 +1,6 @@
 //! The link between a profile and DeepSeek Harness. docs/dsh.md says what is written where.
 
+mod action;
 mod change;
 mod findings;
 mod layers;
@@ -8,6 +9,7 @@ mod patch;
 mod plugin;
 mod profile;
 mod route;
+mod undo;
 
 use std::collections::BTreeSet;
 use std::fmt;

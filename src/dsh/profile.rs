@@ -68,6 +68,10 @@ impl DshProfile {
         self.folder.join("package.json.lock")
     }
 
+    pub fn is_linked(&self) -> bool {
+        fs::canonicalize(self.module()).is_ok_and(|target| Some(target) == fs::canonicalize(self.vendor()).ok())
+    }
+
     /// Looks for a package as Node does.
     pub fn package(&self, name: &str) -> Option<PathBuf> {
         let mut places = self.folder.ancestors().map(|folder| folder.join("node_modules").join(name));

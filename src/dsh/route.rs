@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Record;
 use super::change::Change;
-use super::layers::{FETCH_KEY, Layer, Rows, SEARCH_KEY, WEB};
+use super::layers::{FETCH_KEY, Layer, Row, Rows, SEARCH_KEY, WEB};
 use super::manifest::Manifest;
 use super::patch::Patch;
 use super::profile::DshProfile;
@@ -55,8 +55,7 @@ fn restore(context: &Context, profile: &DshProfile, fetch_provider: Option<&str>
     let rows = composed(profile)?;
     let also = Vec::from_iter(fetch_provider.map(|provider| (FETCH_KEY, provider)));
     // The home's layer serves profiles without the plugin too, and an expression has no key to set.
-    let is_beyond_reach =
-        |web: &&super::layers::Row| matches!(web.configured_by, Layer::Home(_)) || web.settings().is_none();
+    let is_beyond_reach = |web: &&Row| matches!(web.configured_by, Layer::Home(_)) || web.settings().is_none();
     if let Some(web) = rows.by_id(WEB).filter(is_beyond_reach) {
         let keys = [(SEARCH_KEY, rows.provider_id())].into_iter().chain(also);
         let keys: Vec<_> = keys.map(|(key, provider)| format!("`{key}: {provider}`")).collect();

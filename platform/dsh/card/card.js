@@ -39,7 +39,7 @@ function sections(state) {
       fold('options', t(`mode.${options.mode}`), SearchOptions),
       canSearch && fold('engines', t('engines.summary'), Engines),
       options.external && fold('auth', onOff(credential.enabled), Authentication),
-      canSearch && !options.external && fold('proxy', t('proxy.summary'), OutgoingProxy),
+      canSearch && options.editable && fold('proxy', t('proxy.summary'), OutgoingProxy),
       fold('fallback', onOff(fallback.search.allowed || fallback.fetch.allowed), Fallback),
       fold('process', onOff(processProxy.active), ProcessProxy),
     ),

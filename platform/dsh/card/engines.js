@@ -60,7 +60,7 @@ export function Engines({ state: { job, options } }) {
     row(
       button(t('engines.probe'), () => runProbe(false), { disabled }),
       button(t('engines.all'), () => runProbe(true), { disabled }),
-      button(t('engines.apply'), () => apply.run('apply', { names: chosen }), { primary: true, disabled: disabled || chosen.length === 0 }),
+      button(t('engines.apply'), () => apply.run('apply', { names: chosen }), { primary: true, disabled: disabled || chosen.length === 0 || !result.editable }),
       note(apply.done ? t('engines.applied') : t('engines.chosen', { count: chosen.length })),
     ),
     note(t(result.editable ? 'engines.help' : 'engines.external')),

@@ -14,7 +14,7 @@ export function Server({ state }) {
   return h(
     'div',
     { className: 'sxb-panel sxb-stack' },
-    headline(options.baseURL.length > 0 ? 'done' : 'warning', t('mode.external'), options.baseURL.join(', ')),
+    headline(undefined, t('mode.external'), options.baseURL.join(', ')),
     note(t(options.baseURL.length > 0 ? 'external.about' : 'external.missing')),
   );
 }
@@ -31,8 +31,10 @@ function LocalServer({ state }) {
     button(t(name), () => task.run(name), { primary, disabled });
   const isAbsent = status.state === 'absent' || status.state === 'preparing';
   const isUp = ['ready', 'sleeping', 'starting'].includes(status.state);
-  const error = job?.running ? undefined : (job?.error ?? task.error ?? status.error);
-  const retry = job?.error && job.kind !== 'clean' && button(t('retry'), () => task.run(job.kind), { primary: true, disabled });
+  const wasStart = job?.kind === 'prepare' || job?.kind === 'start';
+  // A failure to start is over once the server is up, whoever started it.
+  const error = job?.running || (wasStart && isUp) ? undefined : (job?.error ?? task.error ?? status.error);
+  const retry = error && job?.error && job.kind !== 'clean' && button(t('retry'), () => task.run(job.kind), { primary: true, disabled });
 
   return h(
     'div',
@@ -45,7 +47,8 @@ function LocalServer({ state }) {
     job?.kind === 'update' && task.done && note(t(task.result.changed ? 'update.changed' : 'update.current')),
     problem(error),
     row(
-      retry || (isAbsent ? action('prepare', true) : isUp ? action('stop') : action('start', true)),
+      retry,
+      !(retry && wasStart) && (isAbsent ? action('prepare', true) : isUp ? action('stop') : action('start', !retry)),
       !isAbsent && action('repair'),
       !isAbsent && action('update'),
       (!isAbsent || error) && button(t(showsLogs ? 'logs.hide' : 'logs'), () => setShowsLogs(!showsLogs)),
@@ -78,12 +81,12 @@ function Logs({ state }) {
 }
 
 /**
- * @param {string} dot
+ * @param {string | undefined} dot
  * @param {string | undefined} title
  * @param {string} [address]
  */
 function headline(dot, title, address) {
-  return row(h(ui.StateDot, { state: dot }), h('strong', { role: 'status' }, title), address && h('code', { className: 'sxb-last' }, address));
+  return row(dot && h(ui.StateDot, { state: dot }), h('strong', { role: 'status' }, title), address && h('code', { className: 'sxb-last' }, address));
 }
 
 /** @param {CardState['status']} status */

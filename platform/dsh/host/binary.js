@@ -79,7 +79,8 @@ export class Binary {
       last = line;
       onEvent?.(line);
     };
-    const { child, ended } = this.start(['--json', ...args], onLine, extraEnvironment);
+    // With --tied it exits when its stdin closes, as it does when DSH is killed.
+    const { child, ended } = this.start(['--json', '--tied', ...args], onLine, extraEnvironment);
     this.#commands.add(child);
     const failure = await ended;
     this.#commands.delete(child);

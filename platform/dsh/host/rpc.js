@@ -64,7 +64,8 @@ export class Rpc {
     const { values, origins, external } = await this.call('config', { action: 'list' });
     const { mode, port, baseURL = [], language, engines = [], authHeader } = values;
     const exported = ['mode', 'port', 'baseURL', 'language', 'engines'].filter((key) => origins[key] === 'environment');
-    return { mode, port, baseURL, language, engines, authHeader, external, exported };
+    const editable = !external || values.settings !== undefined;
+    return { mode, port, baseURL, language, engines, authHeader, external, editable, exported };
   }
 
   close() {

@@ -1,1 +1,10 @@
-//! Tests of dsh.
+//! The real DSH, with a mock model. `scripts/setup-dsh` installs it.
+
+mod browser;
+mod card;
+mod host;
+mod model;
+mod permissions;
+mod processes;
+mod profiles;
+mod turns;
