@@ -10,6 +10,7 @@ use url::{Host, Url};
 use crate::disk;
 use crate::environment::Environment;
 use crate::error::{Code, Error, Result};
+use crate::system_proxy::{self, SystemProxy};
 
 const USER_AGENT: &str = concat!("searxng-bootstrap/", env!("CARGO_PKG_VERSION"));
 
@@ -42,12 +43,17 @@ pub fn shown(url: &Url) -> String {
 fn proxy_for(url: &Url, env: &Environment) -> Result<Option<ureq::Proxy>> {
     let variable = |name: &str| env.get(name).or_else(|| env.get(&name.to_uppercase()));
     let names = [format!("{}_proxy", url.scheme()), "all_proxy".to_owned()];
-    let Some((name, address)) = names.iter().find_map(|name| Some((name, variable(name)?))) else { return Ok(None) };
+    let exported = names.iter().find_map(|name| Some((name.to_uppercase(), variable(name)?.to_owned())));
+    let of_system = || {
+        let setting = SystemProxy::read().filter(|setting| !setting.exempts(url.host_str().unwrap_or_default()))?;
+        Some((system_proxy::NAME.to_owned(), setting.address(url.scheme())?))
+    };
+    let Some((name, address)) = exported.or_else(of_system) else { return Ok(None) };
     if is_loopback(url) || variable("no_proxy").is_some_and(|list| is_exempt(url, list)) {
         return Ok(None);
     }
-    ureq::Proxy::new(address).map(Some).map_err(|_| {
-        let message = format!("{} is not a proxy address", name.to_uppercase());
+    ureq::Proxy::new(&address).map(Some).map_err(|_| {
+        let message = format!("{name} is not a proxy address");
         Error::new(Code::InvalidConfig, message, "write it as http://host:port or socks5h://host:port, or unset it")
     })
 }

@@ -38,6 +38,7 @@ mod manifest;
 mod os;
 mod parallel;
 mod python;
+mod system_proxy;
 mod unpack;
 mod yaml;
 

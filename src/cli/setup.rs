@@ -15,7 +15,7 @@ use crate::fetch::Source;
 use crate::profile::Install;
 use crate::setup::{self, Goal, Outcome, PythonWish, Request, Scope, Step};
 use crate::supervise::{self, Start};
-use crate::{disk, http};
+use crate::{disk, http, settings};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to do")]
@@ -123,7 +123,11 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
             supervise::run_here(context, Ok(config), false, |url| announce(&url, console))?;
         }
         _ if config.is_external() => announce_external(&config, console)?,
-        _ => announce(&supervise::start(context, &config, Start { explicit: false, ..Start::BY_HAND })?.url, console),
+        _ => {
+            let server = supervise::start(context, &config, Start { explicit: false, ..Start::BY_HAND })?;
+            settings::proxy::mention_shell(context, &config.settings_file(&context.layout));
+            announce(&server.url, console);
+        }
     }
     Ok(())
 }

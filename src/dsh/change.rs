@@ -4,7 +4,7 @@
 use serde_json::json;
 
 use super::action::{self, Action, rewrite};
-use super::layers::{self, Row, Rows, SEARCH_KEY, WEB};
+use super::layers::{self, Row, Rows, SEARCH_KEY};
 use super::manifest::{self, Manifest};
 use super::patch::{Edit, Patch};
 use super::plugin::{self, PACKAGE};

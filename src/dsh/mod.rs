@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use self::change::Change;
 pub use self::findings::findings;
 use self::profile::DshProfile;
-pub use self::route::{RouteRequest, route};
+pub use self::route::route;
 use crate::config::Config;
 use crate::context::Context;
 use crate::disk;

@@ -26,6 +26,11 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
+/// Here a proxy is named by variables alone.
+pub fn proxy_setting() -> Option<(String, String)> {
+    None
+}
+
 pub fn make_executable(path: &Path) -> io::Result<()> {
     fs::set_permissions(path, Permissions::from_mode(0o755))
 }

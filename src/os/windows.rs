@@ -20,6 +20,7 @@ pub use self::files::*;
 pub use self::processes::*;
 
 const BACKLOG: i32 = 1024;
+const INTERNET_OPTIONS: &str = r"Software\Microsoft\Windows\CurrentVersion\Internet Settings";
 
 /// Binds so that no other program can share the port, which Windows otherwise allows.
 pub fn listen(address: SocketAddr) -> io::Result<TcpListener> {
@@ -59,6 +60,13 @@ pub fn spawn_server(command: &mut Command, listener: &TcpListener) -> io::Result
     shared.inspect_err(|_| drop(child.kill()))?;
     let bytes: Vec<u8> = share.into_iter().flat_map(u32::to_ne_bytes).collect();
     Ok((child, format!("share:{}", hex::encode(bytes))))
+}
+
+/// The proxy servers of Internet Options and their exceptions, if they are switched on.
+pub fn proxy_setting() -> Option<(String, String)> {
+    let key = windows_registry::CURRENT_USER.open(INTERNET_OPTIONS).ok()?;
+    let text = |name| key.get_string(name).unwrap_or_default();
+    (key.get_u32("ProxyEnable").ok()? != 0).then(|| (text("ProxyServer"), text("ProxyOverride")))
 }
 
 fn raw(socket: &impl AsRawSocket) -> SOCKET {

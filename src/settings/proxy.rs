@@ -9,6 +9,7 @@ use url::Url;
 use crate::context::Context;
 use crate::environment::Environment;
 use crate::error::{Code, Error, Result};
+use crate::system_proxy::{self, SystemProxy};
 use crate::yaml::{Document, Fault, path};
 
 pub const ALL: &str = "all://";
@@ -26,7 +27,7 @@ pub struct Route {
     pub address: String,
 }
 
-/// A proxy that the environment names.
+/// A proxy that the environment or the system names.
 #[derive(Serialize)]
 pub struct ShellProxy {
     variable: &'static str,
@@ -73,11 +74,14 @@ impl Proxy {
 
 impl ShellProxy {
     pub fn of(env: &Environment) -> Option<Self> {
-        VARIABLES.iter().find_map(|variable| Some(Self { variable, url: masked(env.get(variable)?) }))
+        let exported = VARIABLES.iter().find_map(|variable| Some(Self { variable, url: masked(env.get(variable)?) }));
+        exported.or_else(|| {
+            Some(Self { variable: system_proxy::NAME, url: masked(&SystemProxy::read()?.address("https")?) })
+        })
     }
 
     pub fn problem(&self) -> String {
-        format!("{} names the proxy {}, but SearXNG ignores that variable and has no proxy", self.variable, self.url)
+        format!("{} names the proxy {}, but SearXNG ignores it and has no proxy", self.variable, self.url)
     }
 
     pub fn fix(&self) -> String {

@@ -155,6 +155,27 @@ def wine_task(product, flags):
     passed("--clean leaves nothing")
 
 
+def wine_proxy(product, _flags):
+    """Changes the user's Internet Options, which under wine are those of the prefix."""
+    import winreg
+
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        key = winreg.CreateKey(winreg.HKEY_CURRENT_USER, r"Software\Microsoft\Windows\CurrentVersion\Internet Settings")
+        winreg.SetValueEx(key, "ProxyServer", 0, winreg.REG_SZ, address := f"127.0.0.1:{proxy.getsockname()[1]}")
+        winreg.SetValueEx(key, "ProxyEnable", 0, winreg.REG_DWORD, 1)
+        try:
+            product.run("config", "set", "timeoutMs", "3000")
+            product.run("search", "q", "--url", "https://search.test", status=1)
+            proxy.settimeout(5)
+            assert proxy.accept()[0].recv(100).startswith(b"CONNECT search.test:443 ")
+            product.run("config", "set", "settings", product.settings)
+            assert product.run("proxy", "show")["shell"]["url"] == f"http://{address}"
+        finally:
+            winreg.SetValueEx(key, "ProxyEnable", 0, winreg.REG_DWORD, 0)
+    assert "shell" not in product.run("proxy", "show")
+    passed("uses the proxy of Internet Options, and suggests it for SearXNG")
+
+
 def install_service(product, flags):
     lines = product.lines(*flags, "--service", NATIVE_SERVICE, SEARXNG_HOME=str(product.folder))
     assert not [line for line in lines if line["event"] == "warning" and "service" in line["message"]], lines
@@ -190,7 +211,7 @@ def systemctl(*args):
 def main():
     scenarios = {
         each.__name__.replace("_", "-"): each
-        for each in (detached, service, update, first_boot, second_boot, wine_task)
+        for each in (detached, service, update, first_boot, second_boot, wine_task, wine_proxy)
     }
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("scenario", choices=scenarios)

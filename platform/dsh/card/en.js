@@ -153,7 +153,7 @@ export const en = {
   'proxy.summary': 'For reaching the engines',
   'proxy.now': 'SearXNG reaches its engines through {url}.',
   'proxy.none': 'SearXNG reaches its engines directly.',
-  'proxy.shell': '{variable} names {url}, but SearXNG ignores that variable. Enter the address here to use it.',
+  'proxy.shell': '{variable} names {url}, but SearXNG ignores it. Enter the address here to use it.',
   'proxy.url': 'Outgoing proxy',
   'proxy.help': 'An http, https or socks5 address. Only SearXNG uses it.',
   'proxy.remove': 'Remove proxy',

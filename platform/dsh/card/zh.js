@@ -154,7 +154,7 @@ export const zh = {
   'proxy.summary': '用于访问搜索引擎',
   'proxy.now': 'SearXNG 通过 {url} 访问搜索引擎。',
   'proxy.none': 'SearXNG 直接访问搜索引擎。',
-  'proxy.shell': '环境变量 {variable} 指向 {url}，但 SearXNG 不读取它。如需使用，请在此填写。',
+  'proxy.shell': '{variable} 指向 {url}，但 SearXNG 不读取它。如需使用，请在此填写。',
   'proxy.url': '出站代理',
   'proxy.help': '支持 http、https 和 socks5 地址，仅供 SearXNG 使用。',
   'proxy.remove': '移除代理',

@@ -55,7 +55,7 @@ fn each_fault_comes_with_its_fix_and_no_secret() {
     warned.ok();
     assert_found(&warned, "json", "ok", "answers in JSON");
     assert_found(&warned, "engines", "warning", "blocked has failed in 100% of its searches");
-    assert_found(&warned, "proxy", "warning", "SearXNG ignores that variable");
+    assert_found(&warned, "proxy", "warning", "SearXNG ignores it");
     for words in [
         "did you mean bing?",
         "add it to keep_only",
