@@ -205,7 +205,10 @@ pub fn canonical(changes: &[Change]) -> Result<Vec<Change>> {
 
 fn read(key: &Key, value: &Value, folder: &Path) -> Result<Option<Value>> {
     key.kind.read(value, folder).map_err(|expected| {
-        let given = if key.kind.is_sensitive() { "that".into() } else { format!("{:.80}", value.to_string()) };
-        Error::new(Code::InvalidConfig, format!("{} cannot be {given}", key.name), format!("use {expected}"))
+        let message = match key.kind.is_sensitive() {
+            true => format!("the value of {} is not valid", key.name),
+            false => format!("{} cannot be {:.80}", key.name, value.to_string()),
+        };
+        Error::new(Code::InvalidConfig, message, format!("use {expected}"))
     })
 }

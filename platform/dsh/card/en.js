@@ -137,7 +137,6 @@ export const en = {
   'verdict.empty': 'No results',
   'verdict.failed': 'Failed',
   'category.general': 'General',
-  'category.web': 'Web',
   'category.news': 'News',
   'category.science': 'Science',
   'category.it': 'IT',

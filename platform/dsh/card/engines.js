@@ -5,6 +5,9 @@ import { button, checkbox, h, note, problem, React, row, t, translated, ui } fro
 
 // Apply switches off the unselected engines of this category only.
 const GENERAL = 'general';
+// The tabs of SearXNG's own page. It has some thirty more categories, most of them subdivisions.
+const TABS = [GENERAL, 'news', 'science', 'it', 'images', 'videos', 'music', 'map', 'files', 'social media'];
+const OTHER = 'other';
 
 /** @type {Section} */
 export function Engines({ state: { job, options } }) {
@@ -28,13 +31,12 @@ export function Engines({ state: { job, options } }) {
   const disabled = probe.busy || apply.busy || job?.running === true;
   if (!result) return problem(error) ?? note(t('loading'));
 
-  const categories = [...new Set(engines.flatMap((engine) => engine.categories))];
-  categories.sort((one, other) => Number(other === GENERAL) - Number(one === GENERAL) || one.localeCompare(other));
+  const categories = [...TABS, OTHER].filter((name) => engines.some((engine) => isUnder(name, engine)));
   const current = categories.includes(category) ? category : categories[0];
   const tab = (/** @type {string} */ name) =>
-    h(ui.Pill, { active: name === current, 'aria-pressed': name === current, onClick: () => setCategory(name) }, translated(`category.${name}`) ?? name);
+    h(ui.Pill, { active: name === current, 'aria-pressed': name === current, onClick: () => setCategory(name) }, translated(`category.${name}`));
   const rank = (/** @type {Engine} */ engine) => scores.get(engine.name)?.score ?? (engine.enabled ? -1 : -2);
-  const listed = engines.filter((engine) => engine.categories.includes(current)).toSorted((one, other) => rank(other) - rank(one));
+  const listed = engines.filter((engine) => isUnder(current, engine)).toSorted((one, other) => rank(other) - rank(one));
   const line = (/** @type {Engine} */ engine) => {
     const { name } = engine;
     const toggle = (/** @type {boolean} */ isOn) => pick(isOn ? [...chosen, name] : chosen.filter((other) => other !== name));
@@ -53,18 +55,26 @@ export function Engines({ state: { job, options } }) {
   return h(
     React.Fragment,
     null,
-    h('div', { className: 'sxb-row sxb-tabs' }, ...categories.map(tab)),
-    h('div', { className: 'sxb-table' }, h('table', null, h('thead', null, h('tr', null, ...heads)), h('tbody', null, listed.map(line)))),
-    job?.running && job.kind === 'probe' && h('progress', job.total ? { value: job.done, max: job.total } : null),
-    problem(probe.error ?? apply.error),
     row(
       button(t('engines.probe'), () => runProbe(false), { disabled }),
       button(t('engines.all'), () => runProbe(true), { disabled }),
       button(t('engines.apply'), () => apply.run('apply', { names: chosen }), { primary: true, disabled: disabled || chosen.length === 0 || !result.editable }),
       note(apply.done ? t('engines.applied') : t('engines.chosen', { count: chosen.length })),
     ),
+    job?.running && job.kind === 'probe' && h('progress', job.total ? { value: job.done, max: job.total } : null),
+    problem(probe.error ?? apply.error),
+    h('div', { className: 'sxb-row sxb-tabs' }, ...categories.map(tab)),
+    h('div', { className: 'sxb-table' }, h('table', null, h('thead', null, h('tr', null, ...heads)), h('tbody', null, listed.map(line)))),
     note(t(result.editable ? 'engines.help' : 'engines.external')),
   );
+}
+
+/**
+ * @param {string} tab
+ * @param {Engine} engine
+ */
+function isUnder(tab, { categories }) {
+  return tab === OTHER ? !categories.some((name) => TABS.includes(name)) : categories.includes(tab);
 }
 
 /** @param {Score} score */

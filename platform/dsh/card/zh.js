@@ -138,7 +138,6 @@ export const zh = {
   'verdict.empty': '没有结果',
   'verdict.failed': '失败',
   'category.general': '综合',
-  'category.web': '网页',
   'category.news': '新闻',
   'category.science': '学术',
   'category.it': '技术',
