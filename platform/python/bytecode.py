@@ -18,9 +18,11 @@ def compile_file(root: Path, relative: str) -> None:
 def compile_imported(root: Path) -> None:
     """Covers the runtime's own files only: a borrowed Python's library is not ours to write in."""
     prefix = os.path.realpath(root) + os.sep
+    # Another process is compiling all of these.
+    engines = os.path.join(prefix, "searxng", "searx", "engines")
     for module in list(sys.modules.values()):
         source = getattr(module, "__dict__", {}).get("__file__") or ""
         if source.endswith(".py") and not os.path.exists(importlib.util.cache_from_source(source)):
             real = os.path.realpath(source)
-            if real.startswith(prefix):
+            if real.startswith(prefix) and not real.startswith(engines):
                 compile_file(root, real.removeprefix(prefix).replace(os.sep, "/"))

@@ -61,6 +61,7 @@ def main() -> NoReturn:
 
 def perform(order: Order, root: Path, channel: Channel) -> None:
     import application
+    import speed
 
     if order["task"] == "catalogue":
         channel.say("done", result=application.catalogue_of(order))
@@ -69,14 +70,16 @@ def perform(order: Order, root: Path, channel: Channel) -> None:
         channel.say("done", result=list(sys.modules["searx.engines"].engines))
     elif order["task"] == "prove":
         import bytecode
-        import speed
+        import patterns
 
-        with application.explained(order):
-            speed.keep_defaults(application.searx_folder(order))
-        application.prove(order)
+        with patterns.recorded(root):
+            with application.explained(order):
+                speed.keep_defaults(application.searx_folder(order))
+            application.prove(order)
         bytecode.compile_imported(root)
         channel.say("done", result=None)
     else:
+        speed.load_authorities_early()
         app = application.load(order)
         import serve
 

@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterable
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-import compat
 from waitress import wasyncore
 from waitress.server import create_server
+
+import compat
 
 # /healthz shares these with the searches, and must answer while 32 slow ones run.
 THREADS = 64

@@ -6,11 +6,13 @@ import importlib.util
 import marshal
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import deferred
+import patterns
 
 # In the runtime's root: upstream's default settings, and their parsed value.
 PARSED_DEFAULTS = "defaults.marshal"
@@ -23,6 +25,16 @@ def shortcuts(searx: Path) -> Iterator[None]:
     # Otherwise pytz opens each of its 600 files to learn the local zone.
     os.environ["PYTZ_SKIPEXISTSCHECK"] = "1"
     skip_httpx_command_line()
+    try:
+        with patterns.reused(searx.parent.parent), quick_yaml(searx), deferred.imports():
+            yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@contextlib.contextmanager
+def quick_yaml(searx: Path) -> Iterator[None]:
     import yaml
 
     plain_load = yaml.safe_load
@@ -33,12 +45,9 @@ def shortcuts(searx: Path) -> Iterator[None]:
 
     yaml.safe_load = safe_load
     try:
-        with deferred.imports():
-            yield
+        yield
     finally:
         yaml.safe_load = plain_load
-        gc.freeze()
-        gc.enable()
 
 
 def defaults(searx: Path) -> Any:
@@ -70,3 +79,29 @@ def skip_httpx_command_line() -> None:
     optional = b"try:\n    from ._main import main\nexcept ImportError:"
     if httpx and httpx.origin and optional in Path(httpx.origin).read_bytes():
         sys.modules["httpx._main"] = None  # type: ignore[assignment]
+
+
+def load_authorities_early() -> None:
+    """The first search waits while OpenSSL reads them, which another core can do during the imports."""
+    certifi = importlib.util.find_spec("certifi")
+    if not (certifi and certifi.origin):
+        return
+    import ssl
+
+    bundle = os.environ.get("SSL_CERT_FILE") or str(Path(certifi.origin).with_name("cacert.pem"))
+    plain_create = ssl.create_default_context
+    ready: list[ssl.SSLContext] = []
+
+    def load() -> None:
+        with contextlib.suppress(OSError):
+            ready.append(plain_create(cafile=bundle))
+
+    def create(*arguments: Any, **options: Any) -> ssl.SSLContext:
+        # Only the very same call gets it, and only once, because the caller changes it.
+        if not arguments and options == {"cafile": bundle}:
+            with contextlib.suppress(IndexError):
+                return ready.pop()
+        return plain_create(*arguments, **options)
+
+    ssl.create_default_context = create
+    threading.Thread(target=load, daemon=True).start()

@@ -16,6 +16,9 @@ use crate::{os, parallel};
 /// compiles whatever the list lacks.
 const IMPORTED: &str = include_str!("../../manifests/imported.json");
 
+/// The proof loads no engine, so these are compiled beside it.
+const ENGINES: &str = "searxng/searx/engines/";
+
 pub struct Compiler<'a> {
     can_run: &'a OnceLock<bool>,
     imported: HashSet<&'static str>,
@@ -38,6 +41,20 @@ impl Compiler<'_> {
         })
     }
 
+    /// Compiles the engines among `files` while `work` runs.
+    pub fn engines_beside<R>(launcher: &Launcher, files: &Files, work: impl FnOnce() -> R) -> R {
+        let (queue, waiting) = mpsc::channel();
+        files.keys().filter(|path| is_engine(path)).for_each(|path| drop(queue.send(path.clone())));
+        drop(queue);
+        let waiting = Mutex::new(waiting);
+        std::thread::scope(|scope| {
+            for _ in 1..parallel::cores().max(2) {
+                scope.spawn(|| compile(launcher, &waiting));
+            }
+            work()
+        })
+    }
+
     pub fn python_is_in_place(&self) {
         let _ = self.can_run.set(true);
     }
@@ -50,7 +67,7 @@ impl Compiler<'_> {
 
     fn is_wanted(&self, path: &str) -> bool {
         let module = match path.split_once('/') {
-            Some((unpack::SEARXNG, _)) => return path.ends_with(".py"),
+            Some((unpack::SEARXNG, _)) => return path.ends_with(".py") && !is_engine(path),
             Some((unpack::SITE, module)) => Some(module),
             Some((_, inside)) => {
                 inside.strip_prefix("Lib/").or_else(|| Some(inside.strip_prefix("lib/python3.")?.split_once('/')?.1))
@@ -59,6 +76,10 @@ impl Compiler<'_> {
         };
         module.is_some_and(|module| self.imported.contains(module))
     }
+}
+
+fn is_engine(path: &str) -> bool {
+    path.starts_with(ENGINES) && path.ends_with(".py")
 }
 
 // A failure here is left for the proof to report, which says more.

@@ -30,6 +30,7 @@ const MODULES: &[(&str, &str)] = &modules![
     "serve.py",
     "speed.py",
     "deferred.py",
+    "patterns.py",
     "bytecode.py",
     "compat.py",
     "derive.py",

@@ -53,8 +53,9 @@ pub fn build(
     })?;
     killpoint::pass(&context.env);
 
-    launcher.prove()?;
-    let inventory = Inventory::complete(root, files.into_inner().unwrap_or_else(PoisonError::into_inner))?;
+    let files = files.into_inner().unwrap_or_else(PoisonError::into_inner);
+    Compiler::engines_beside(&launcher, &files, || launcher.prove())?;
+    let inventory = Inventory::complete(root, files)?;
     killpoint::pass(&context.env);
     if runtime.is_present {
         return Ok(store::mend(layout, &built, &inventory, &install.runtime)?);

@@ -1,6 +1,8 @@
 """Run by shortcuts.rs on a real runtime, in a scratch folder."""
 
 import importlib
+import marshal
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -8,7 +10,7 @@ from pathlib import Path
 runtime = Path(sys.argv[1])
 searx = runtime / "searxng/searx"
 sys.path += [str(Path(__file__).parents[3] / "platform/python"), str(searx.parent), str(runtime / "site")]
-application, speed, yaml = map(importlib.import_module, ["application", "speed", "yaml"])
+application, patterns, speed, yaml = map(importlib.import_module, ["application", "patterns", "speed", "yaml"])
 SKIPPED = {"valkey", "typer", "markdown_it", "rich"}
 
 application.prove({"runtime": str(runtime), "commit": "0", "date": "2000-01-01", "secret": "only for this test"})
@@ -27,6 +29,17 @@ other.mkdir(parents=True)
 shutil.copy(runtime / speed.PARSED_DEFAULTS, "other")
 (other / "settings.yml").write_text("changed: true")
 assert speed.defaults(other) == {"changed": True}
+
+# A kept pattern is the very program that `re` would compile, and another Python takes none.
+kept = patterns.read(runtime)
+assert len(kept) > 100
+with patterns.reused(runtime):
+    reused = [re._compiler.compile(*key) for key in kept]
+    assert re.compile("not (kept)").match("not kept")[1] == "kept"
+fresh = [re._compiler.compile(*key) for key in kept]
+assert reused == fresh and [each.groupindex for each in reused] == [each.groupindex for each in fresh]
+Path("other", patterns.KEPT).write_bytes(marshal.dumps(("another Python", kept)))
+assert patterns.read(Path("other")) == {}
 
 # A revision that does more with these modules gets the real ones.
 REVISION = """
