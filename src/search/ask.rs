@@ -63,7 +63,7 @@ fn engines_failed(job: &Job, reply: &Reply) -> Error {
     let advice = match job.config.is_external() {
         true => "try again later, or name other engines",
         false if reply.failed_engines.iter().all(|engine| is_cut_off(&engine.reason)) => {
-            "SearXNG may be cut off from the internet. Behind a proxy, run `searxng-bootstrap proxy set URL`; `searxng-bootstrap engines probe` finds the engines that work on this network"
+            "SearXNG may be cut off from the internet. Behind a proxy, run `searxng-bootstrap proxy set URL`; behind a company CA, name it in the settings' outgoing.verify; `searxng-bootstrap engines probe` finds the engines that work on this network"
         }
         false => {
             "try again later, or name other engines; `searxng-bootstrap engines probe` finds those that work on this network"

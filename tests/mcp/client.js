@@ -11,6 +11,7 @@ const [{ Client }, { StdioClientTransport }] = await Promise.all(modules.map((na
 const options = flavour === "2-stateless" ? { versionNegotiation: { mode: { pin: "2026-07-28" } } } : {};
 const client = new Client({ name: "test", version: "0" }, options);
 const errors = [];
+// oxlint-disable-next-line unicorn/prefer-add-event-listener -- The SDK's client is no EventTarget.
 client.onerror = (error) => errors.push(error.message);
 await client.connect(new StdioClientTransport({ command, args, env: process.env }));
 

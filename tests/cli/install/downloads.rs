@@ -2,8 +2,7 @@
 
 use std::fs;
 use std::io::{self, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::Arc;
+use std::net::TcpStream;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::json;
@@ -194,35 +193,9 @@ fn redirects_are_followed_up_to_a_limit_and_a_login_stays_with_its_server() {
     fails(&machine(), &looping.url, "download_failed", "redirects more than");
 }
 
-/// Serves the file over TLS as localhost and mirror.test. Returns the port and the private CA.
-fn tls_server() -> (u16, String) {
-    let mut authority = rcgen::CertificateParams::default();
-    authority.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(rcgen::DnType::CommonName, "Test CA");
-    let authority = rcgen::CertifiedIssuer::self_signed(authority, rcgen::KeyPair::generate().unwrap()).unwrap();
-    let (key, names) = (rcgen::KeyPair::generate().unwrap(), ["localhost", "mirror.test"].map(String::from));
-    let certificate = rcgen::CertificateParams::new(names).unwrap().signed_by(&key, &authority).unwrap();
-    #[allow(deprecated)]
-    let settings = rustls::ServerConfig::builder().with_no_client_auth();
-    let settings = Arc::new(
-        settings.with_single_cert(vec![certificate.der().clone()], key.serialize_der().try_into().unwrap()).unwrap(),
-    );
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let port = listener.local_addr().unwrap().port();
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let mut tls = rustls::StreamOwned::new(rustls::ServerConnection::new(settings.clone()).unwrap(), stream);
-            if let Some(request) = Request::read(&mut tls) {
-                let _ = tls.write_all(&honest(&request).bytes()).and_then(|()| tls.flush());
-            }
-        }
-    });
-    (port, authority.pem())
-}
-
 #[test]
 fn a_private_ca_is_refused_until_it_is_named() {
-    let (mut sandbox, (port, authority)) = (machine(), tls_server());
+    let (mut sandbox, (port, authority)) = (machine(), tls::serve(honest));
     let mirror = format!("https://localhost:{port}");
     fails(&sandbox, &mirror, "download_failed", "SSL_CERT_FILE");
     write(&sandbox.path("ca.pem"), &authority);
@@ -247,7 +220,7 @@ fn proxy_to(port: u16) -> Mock {
 
 #[test]
 fn a_proxy_carries_downloads_but_never_loopback() {
-    let ((port, authority), plain) = (tls_server(), Mock::new(honest));
+    let ((port, authority), plain) = (tls::serve(honest), Mock::new(honest));
     for (variable, mirror, port) in
         [("HTTPS_PROXY", "https://mirror.test", port), ("http_proxy", "http://mirror.test", plain.port)]
     {

@@ -27,6 +27,18 @@ fn inherited_variables_do_no_harm() {
 }
 
 #[test]
+fn an_engine_behind_a_private_ca_is_refused_until_that_is_named() {
+    let (port, authority) = tls::serve(mock::engine_reply);
+    let mut sandbox = Sandbox::prepared(&mock_settings(&[("mock", &format!("https://localhost:{port}"))]));
+    let said = sandbox.run(&["search", "q"]).fails("engines_failed");
+    assert!(said.contains("mock (HTTP connection error)") && said.contains("outgoing.verify"), "{said}");
+    sandbox.run(&["stop"]).ok();
+    sandbox::write(&sandbox.path("ca.pem"), &authority);
+    sandbox.set_env("SSL_CERT_FILE", sandbox.path("ca.pem"));
+    assert_searches(&sandbox.run(&["start"]).url());
+}
+
+#[test]
 fn a_foreign_host_header_is_refused_on_loopback() {
     let (_sandbox, url) = Sandbox::serving(&mock_settings(&[]));
     for (host, wanted) in

@@ -3,6 +3,7 @@
 pub mod fixtures;
 pub mod mock;
 pub mod sandbox;
+pub mod tls;
 
 use std::collections::BTreeMap;
 use std::net::TcpListener;
