@@ -49,9 +49,11 @@ def syntax_fault(error: yaml.YAMLError, settings: Path) -> tuple[int, str, str]:
     problem = re.sub(r" '[^' ]{4,}'", "", error.problem or "this is not YAML")
     line = error.problem_mark.line + 1
     lines = settings.read_text(encoding="utf-8-sig", errors="replace").split("\n")
-    for number in (line, line - 1):
+    # The parser often stumbles only on the next line that has content.
+    with_content = [number for number, text in enumerate(lines[:line], 1) if text.lstrip(" ")[:1] not in ("", "#")]
+    for number in reversed(with_content[-2:]):
         for pattern, cause, hint in PASTED:
-            if 0 < number <= len(lines) and re.search(pattern, lines[number - 1]):
+            if re.search(pattern, lines[number - 1]):
                 return number, cause, hint
     if "another document" in problem:
         return line, "a second document begins", "remove the `---` line between the two parts"

@@ -101,8 +101,11 @@ impl<'a> Reader<'a> {
         let Some(next) = self.events.next_event() else { return Ok((Event::StreamEnd, Span::default())) };
         next.map_err(|cause| {
             let line = cause.marker().line();
-            let pasted = [line, line.saturating_sub(1)].into_iter().find_map(|line| paste_fault(self.text, line));
-            pasted.unwrap_or_else(|| Fault { line, message: cause.info().into(), hint: SYNTAX_HINT })
+            paste_fault(self.text, line).unwrap_or_else(|| Fault {
+                line,
+                message: cause.info().into(),
+                hint: SYNTAX_HINT,
+            })
         })
     }
 

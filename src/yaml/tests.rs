@@ -61,6 +61,7 @@ fn unreadable_text_is_refused_with_its_line() {
         (b"```yaml\na: 1\n```\n".to_vec(), 1, "Markdown"),
         (b"a:\n\tb: 1\n".to_vec(), 2, "tab"),
         ("a: 1\nb:\u{a0}2\nc: 3\n".into(), 2, "no-break"),
+        ("a:\u{a0}1\n# note\n\nb: 2\n".into(), 1, "no-break"),
         (b"a: 1\n---\nb: 2\n".to_vec(), 3, "second document"),
         (format!("{}{}", "[".repeat(99), "]".repeat(99)).into(), 1, "nested"),
         (format!("a0: &a0 x\n{bomb}").into(), 7, "expands"),

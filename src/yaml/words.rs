@@ -32,8 +32,14 @@ pub fn resolve(text: &str) -> Value {
 }
 
 /// What a paste from a web page or a chat leaves behind, for which the parser has only obscure words.
-pub fn paste_fault(text: &str, line: usize) -> Option<Fault> {
-    let written = text.lines().nth(line.checked_sub(1)?)?.trim_start_matches([' ', '\u{feff}']);
+/// It often stumbles only on the next line that has content, so the one before `reported` counts too.
+pub fn paste_fault(text: &str, reported: usize) -> Option<Fault> {
+    let lines = (1..=reported).zip(text.lines().map(|line| line.trim_start_matches([' ', '\u{feff}'])));
+    let with_content: Vec<_> = lines.filter(|(_, written)| !written.is_empty() && !written.starts_with('#')).collect();
+    with_content.into_iter().rev().take(2).find_map(|(line, written)| pasted(line, written))
+}
+
+fn pasted(line: usize, written: &str) -> Option<Fault> {
     let (message, hint) = if written.starts_with("```") {
         ("a Markdown code fence is not YAML", "remove the ``` lines")
     } else if written.starts_with('\t') {

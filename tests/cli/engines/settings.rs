@@ -51,6 +51,7 @@ fn settings_that_cannot_work_name_their_line_and_fix_and_stop_no_server() {
         ("use_default_settings: true\n  engines:\n    keep_only: []\n".into(), ["line 2", "indent"]),
         (bare("server:\n\tlimiter: false\n"), ["line 3", "spaces"]),
         (bare("server:\n\u{a0}\u{a0}limiter: false\n"), ["line 3", "no-break"]),
+        ("ui:\u{a0}{}\n# note\n\nuse_default_settings: true\n".into(), ["line 1", "no-break"]),
         (bare("server: {secret_key: !hunter2 x}\n"), ["line 2", "tag"]),
         (bare("outgoing:\nproxies: http://127.0.0.1:1\n"), ["line 3", "belongs to outgoing"]),
         (format!("```yaml\n{BARE}```\n"), ["line 1", "Markdown"]),

@@ -1,12 +1,11 @@
 //! The text of each kind of unit, judged by other people's parsers.
 
-use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
 use super::{Machine, assert_has, unit_step};
-use crate::support::sandbox::{BINARY, write};
+use crate::support::sandbox::BINARY;
 use crate::support::{Run, Sandbox, fixtures, snapshot};
 
 const HOMES: [&str; 4] =
@@ -28,6 +27,10 @@ fn parse(sandbox: &Sandbox, script: &str, text: &str) -> Value {
 #[cfg(target_os = "linux")]
 #[test]
 fn systemd_accepts_the_unit_without_a_word() {
+    use std::fs;
+
+    use crate::support::sandbox::write;
+
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("run")).unwrap();
     for home in HOMES.map(|name| sandbox.path(name)) {
