@@ -3,7 +3,6 @@
 RUNTIME/python/bin/python3 -I -S -B manifests/imports.py RUNTIME
 """
 
-import contextlib
 import importlib
 import json
 import os
@@ -25,10 +24,10 @@ def main() -> None:
         for name in ("threading", "bytecode"):
             importlib.import_module(name)
         importlib.import_module("application").prove(order)
-        for engine in (runtime / "searxng/searx/engines").glob("[a-z]*.py"):
-            # The database engines need drivers that are not installed.
-            with contextlib.suppress(ImportError):
-                importlib.import_module(f"searx.engines.{engine.stem}")
+        speed, searx = importlib.import_module("speed"), runtime / "searxng/searx"
+        with speed.shortcuts(searx):
+            for engine in speed.defaults(searx)["engines"]:
+                importlib.import_module(f"searx.engines.{engine['engine']}")
     files = [vars(module).get("__file__") for module in sys.modules.values() if module]
     sources = [Path(file).resolve() for file in files if file]
     roots = [runtime / "site", Path(sysconfig.get_path("stdlib")).resolve()]

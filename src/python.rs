@@ -1,8 +1,10 @@
 //! Finds and examines a Python that is already on the machine.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::{Mutex, PoisonError};
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
@@ -90,8 +92,17 @@ impl Borrowed {
     }
 }
 
-/// The Python, and whether it has pip; or why it is of no use.
+/// The Python, and whether it has pip; or why it is of no use. A run plans twice, and asks once.
 fn examine(path: &Path) -> Result<(Borrowed, bool), String> {
+    static SEEN: Mutex<BTreeMap<PathBuf, (Borrowed, bool)>> = Mutex::new(BTreeMap::new());
+    let mut seen = SEEN.lock().unwrap_or_else(PoisonError::into_inner);
+    match seen.get(path).filter(|(python, _)| stamp(&python.path).as_ref() == Some(&python.stamp)) {
+        Some(known) => Ok(known.clone()),
+        None => probe(path).inspect(|found| drop(seen.insert(path.to_owned(), found.clone()))),
+    }
+}
+
+fn probe(path: &Path) -> Result<(Borrowed, bool), String> {
     let mut command = Command::new(path);
     command.args(["-I", "-B", "-"]).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = os::spawn_tied(&mut command).map_err(|cause| cause.to_string())?;

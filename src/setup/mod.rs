@@ -66,13 +66,8 @@ pub struct Outcome {
 /// The steps that `run` would take. Writes nothing and contacts no other machine.
 pub fn print(context: &Context, mut request: Request) -> Result<Vec<Step>> {
     let config = resolve(context, &mut request)?;
-    let facts = Facts::observe(
-        context,
-        &request,
-        &config,
-        &Supply::new(context, &config, request.offline)?,
-        facts::Look::Print,
-    )?;
+    let supply = Supply::new(context, &config, request.offline)?;
+    let facts = Facts::observe(context, &request, &config, &supply, facts::Look::Print)?;
     facts.tell(context);
     Ok(plan(&request, &facts))
 }
@@ -83,13 +78,8 @@ pub fn run(context: &Context, mut request: Request) -> Result<Outcome> {
     }
     let config = resolve(context, &mut request)?;
     // With nothing to do, nothing is written: not even a lock.
-    let facts = Facts::observe(
-        context,
-        &request,
-        &config,
-        &Supply::new(context, &config, request.offline)?,
-        facts::Look::Unlocked,
-    )?;
+    let supply = Supply::new(context, &config, request.offline)?;
+    let facts = Facts::observe(context, &request, &config, &supply, facts::Look::Unlocked)?;
     let steps = plan(&request, &facts);
     let goal = request.goal;
     let outcome = if steps.is_empty() {

@@ -1,11 +1,12 @@
 //! Reads the entries of a tar.gz or a zip, within the limits.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use flate2::bufread::GzDecoder;
+use flate2::bufread::{DeflateDecoder, GzDecoder};
 use tar::EntryType;
+use zip::CompressionMethod;
 
 use crate::error::{Code, Error, IoContext, Result};
 
@@ -68,9 +69,11 @@ impl Archive<'_> {
 
     pub fn walk_zip(&self, visit: &mut Visitor) -> Result<()> {
         let mut zip = zip::ZipArchive::new(self.open()?).map_err(|cause| self.broken(&cause))?;
+        // One for all entries: glibc cannot reuse a freed one's aligned block, and grows by up to 60 MiB.
+        let mut inflater = DeflateDecoder::new(self.open()?);
         let mut total = 0;
         for index in 0..zip.len() {
-            let entry = zip.by_index(index).map_err(|cause| self.broken(&cause))?;
+            let mut entry = zip.by_index_raw(index).map_err(|cause| self.broken(&cause))?;
             let size = entry.size();
             self.count(index, size, &mut total)?;
             let name = entry.name().map_err(|cause| self.broken(&cause))?.into_owned();
@@ -78,9 +81,18 @@ impl Archive<'_> {
             if entry.is_symlink() {
                 return Err(self.refusal(&name, "is a link"));
             }
-            if !entry.is_dir() {
-                visit(&name, Content::File { data: &mut entry.take(size), size, executable })?;
-            }
+            let data: &mut dyn Read = match (entry.compression(), entry.data_start()) {
+                _ if entry.is_dir() => continue,
+                _ if entry.encrypted() => return Err(self.refusal(&name, "is encrypted")),
+                (CompressionMethod::STORE, _) => &mut entry,
+                (CompressionMethod::DEFLATE, Some(start)) => {
+                    inflater.get_mut().seek(SeekFrom::Start(start)).or_cannot("read", self.path)?;
+                    inflater.reset_data();
+                    &mut inflater
+                }
+                _ => return Err(self.refusal(&name, "has an unknown compression")),
+            };
+            visit(&name, Content::File { data: &mut data.take(size), size, executable })?;
         }
         Ok(())
     }
