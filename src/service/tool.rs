@@ -1,9 +1,10 @@
 //! Runs a service manager's command-line tool.
 
+use std::io::Read;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
 
 use crate::context::Context;
 use crate::error::{Code, Error, Result};
@@ -11,6 +12,8 @@ use crate::os;
 
 /// Longer than any manager waits for a unit of ours to stop.
 const PATIENCE: Duration = Duration::from_secs(60);
+/// A process that the tool started may keep its pipes open for ever.
+const LAST_OUTPUT: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Copy)]
 pub struct Tool<'a> {
@@ -47,20 +50,18 @@ impl<'a> Tool<'a> {
         let mut command = Command::new(self.locate());
         command.args(args).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command.envs(self.fallback_variable.filter(|(name, _)| self.context.env.raw(name).is_none()));
-        let child = os::spawn_tied(&mut command).map_err(|cause| failure(&format!("cannot be run: {cause}")))?;
+        let mut child = os::spawn_tied(&mut command).map_err(|cause| failure(&format!("cannot be run: {cause}")))?;
+        let streams = [child.stdout.take().map(drain), child.stderr.take().map(drain)];
         let (pid, (sender, receiver)) = (child.id(), mpsc::channel());
-        std::thread::spawn(move || sender.send(child.wait_with_output()));
-        let Ok(Ok(output)) = receiver.recv_timeout(PATIENCE) else {
+        std::thread::spawn(move || sender.send(child.wait()));
+        let Ok(Ok(status)) = receiver.recv_timeout(PATIENCE) else {
             let _ = os::terminate(pid);
             return Err(failure(&format!("did not finish within {} s", PATIENCE.as_secs())));
         };
-        let said = String::from_utf8_lossy(if output.stderr.is_empty() { &output.stdout } else { &output.stderr });
-        let said = said.split_whitespace().collect::<Vec<_>>().join(" ");
-        Ok(Answer {
-            status: output.status.code(),
-            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
-            error: failure(format!("failed ({}): {said}", output.status).trim_end_matches([':', ' '])),
-        })
+        let [stdout, stderr] = streams.map(|pieces| pieces.map(text_of).unwrap_or_default());
+        let said = if stderr.is_empty() { &stdout } else { &stderr }.split_whitespace().collect::<Vec<_>>().join(" ");
+        let error = failure(format!("failed ({status}): {said}").trim_end_matches([':', ' ']));
+        Ok(Answer { status: status.code(), stdout, error })
     }
 
     // Windows would look in its own folders before PATH.
@@ -78,4 +79,21 @@ impl Answer {
     pub fn require(self) -> Result<String> {
         if self.succeeded() { Ok(self.stdout) } else { Err(self.error) }
     }
+}
+
+fn drain(mut pipe: impl Read + Send + 'static) -> Receiver<Vec<u8>> {
+    let (sender, pieces) = mpsc::channel();
+    std::thread::spawn(move || {
+        let mut buffer = [0; 4096];
+        while let Ok(count @ 1..) = pipe.read(&mut buffer)
+            && sender.send(buffer[..count].to_vec()).is_ok()
+        {}
+    });
+    pieces
+}
+
+fn text_of(pieces: Receiver<Vec<u8>>) -> String {
+    let deadline = Instant::now() + LAST_OUTPUT;
+    let next = || pieces.recv_timeout(deadline.checked_duration_since(Instant::now())?).ok();
+    String::from_utf8_lossy(&std::iter::from_fn(next).flatten().collect::<Vec<_>>()).into_owned()
 }

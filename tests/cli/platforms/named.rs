@@ -56,3 +56,13 @@ fn a_refusal_is_reported_and_a_pattern_never_reaches_a_manager() {
         assert_eq!(calls, [""; 0]);
     }
 }
+
+#[test]
+fn a_process_that_the_manager_leaves_on_its_pipes_is_not_waited_for() {
+    let machine = Machine::around(Sandbox::new());
+    let program = "#!/bin/sh\nwhile kill -0 $PPID 2>/dev/null; do sleep 1; done &\nprintf 'no such unit' >&2\nexit 5\n";
+    fs::write(machine.path("managers/systemctl"), program).unwrap();
+    let hangs_up = Mock::raw(|_, _| {});
+    machine.write_profile("config.yml", &format!("baseURL: {}\nensure: {{systemdUnit: mine}}\n", hangs_up.url));
+    assert_has(&machine.run(&["search", "tea"]).stdout, &["no such unit"]);
+}
