@@ -108,11 +108,11 @@ impl Layout {
     pub fn backups(&self) -> PathBuf {
         self.profile().join("backups")
     }
+
+    // Generated files: --clean removes these.
     pub fn manifests(&self) -> PathBuf {
         self.profile().join("manifests")
     }
-
-    // Generated files: --clean removes these.
     pub fn receipt(&self) -> PathBuf {
         self.profile().join("receipt.json")
     }

@@ -111,6 +111,7 @@ impl Fetcher<'_> {
             }
         }
         let message = causes.iter().map(|cause| cause.message.as_str()).collect::<Vec<_>>().join("; ");
+        let message = message.replace(&format!("; cannot download {} ", file.name), "; nor ");
         Err(Error::new(Code::DownloadFailed, message, causes.pop().map_or(OTHER_WAYS.into(), |last| last.hint)).into())
     }
 

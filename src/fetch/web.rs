@@ -209,7 +209,8 @@ impl Download<'_> {
     }
 
     fn failed(&self, cause: &str) -> Error {
-        let message = format!("cannot download {} from {}: {cause}", self.name, http::shown(self.url));
+        let folder = http::shown(&self.url.join(".").unwrap_or_else(|_| self.url.clone()));
+        let message = format!("cannot download {} from {folder}: {cause}", self.name);
         Error::new(Code::DownloadFailed, message, super::OTHER_WAYS)
     }
 }
