@@ -153,7 +153,7 @@ impl fmt::Display for Step {
             }
             Self::WriteSettings { path } => write!(out, "Write first-run settings to {}", path.display()),
             Self::UndoEdit => write!(out, "Undo an interrupted edit of the settings"),
-            Self::Try { settings } => write!(out, "Try the new runtime with {}", settings.display()),
+            Self::Try { settings } => write!(out, "Check that SearXNG loads with {}", settings.display()),
             Self::Reload => write!(out, "Replace the running server once its successor is ready"),
             Self::Remember { keys, .. } => write!(out, "Remember {}", keys.join(", ")),
             Self::Activate { commit, date } => write!(out, "Use SearXNG {commit:.9} of {date}"),
