@@ -1,12 +1,15 @@
 //! pip as the client of the package index, so that the user's own index and credentials apply.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::error::{Code, Error, IoContext, Result};
 use crate::manifest::{Artifact, WheelName};
 use crate::{disk, os};
+
+const PINNED_PIP: &str = include_str!("../../platform/python/pinned_pip.py");
 
 pub struct Pip<'a> {
     pub python: &'a Path,
@@ -26,20 +29,27 @@ impl Pip<'_> {
         options.push("--ignore-requires-python".into());
         options.extend(["--implementation=cp".into(), format!("--abi=cp3{minor}")]);
         options.extend(platforms.iter().map(|platform| format!("--platform={platform}")));
-        self.download(&lines.collect::<String>(), &options)
+        let names: Vec<_> = wheels.iter().map(|wheel| wheel.name.as_str()).collect();
+        let program = [self.write("pinned_pip.py", PINNED_PIP)?, self.write("pinned.txt", &names.join("\n"))?];
+        self.download(&program, &lines.collect::<String>(), &options)
     }
 
     /// Downloads whatever satisfies the requirements on this Python, and returns the folder.
     pub fn download_resolved(&self, requirements: &str) -> Result<PathBuf> {
-        self.download(requirements, &[])
+        self.download(&["-m", "pip"], requirements, &[])
     }
 
-    fn download(&self, requirements: &str, options: &[String]) -> Result<PathBuf> {
-        let (list, wheels) = (self.scratch.join("requirements.txt"), self.scratch.join("wheels"));
-        std::fs::write(&list, requirements).or_cannot("write", &list)?;
+    fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        let path = self.scratch.join(name);
+        std::fs::write(&path, text).or_cannot("write", &path)?;
+        Ok(path)
+    }
+
+    fn download(&self, program: &[impl AsRef<OsStr>], requirements: &str, options: &[String]) -> Result<PathBuf> {
+        let (list, wheels) = (self.write("requirements.txt", requirements)?, self.scratch.join("wheels"));
         disk::create_folder(&wheels)?;
         let mut pip = Command::new(self.python);
-        pip.args(["-I", "-B", "-X", "utf8", "-m", "pip", "download", "--only-binary=:all:", "--no-cache-dir"]);
+        pip.args(["-I", "-B", "-X", "utf8"]).args(program).args(["download", "--only-binary=:all:", "--no-cache-dir"]);
         pip.args(["--quiet", "--no-input", "--no-color", "--disable-pip-version-check"]).args(options);
         pip.arg("--requirement").arg(&list).arg("--dest").arg(&wheels);
         pip.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, self.scratch))).env("PIP_REQUIRE_VIRTUALENV", "0");

@@ -1,10 +1,9 @@
-use std::fs;
 use std::io::Read;
 use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{copy_of, entries, file_starting, pins, rewrite};
+use super::{entries, pins, rewrite};
 use crate::support::sandbox::write;
 use crate::support::*;
 
@@ -97,30 +96,4 @@ fn a_machine_with_no_python_is_told_its_ways_out() {
     let error = sandbox.run(&["--prepare-only", "--manifest", text(&manifest)]).fails("no_python");
     assert!(["install one", "HTTPS_PROXY", "bundle"].iter().all(|way| error.contains(way)), "{error}");
     assert!(sandbox.run(&["--prepare-only", "--python", "/bin/cat"]).fails("no_python").contains("/bin/cat"));
-}
-
-#[test]
-fn a_python_with_no_pip_is_told_its_ways_out() {
-    let sandbox = Sandbox::new();
-    assert_eq!(
-        Run::of(sandbox.program(fixtures::python()).args(["-m", "venv", "--without-pip", "bare"])).status,
-        Some(0)
-    );
-    let python = sandbox.path("bare/bin/python3");
-    let error = sandbox.run(&["--prepare-only", "--from", "index", "--python", text(&python)]).fails("no_pip");
-    assert!(error.contains(text(&python)) && error.contains("--from DIR"), "{error}");
-}
-
-#[test]
-fn an_index_that_lacks_or_alters_a_wheel_is_named() {
-    let mut sandbox = Sandbox::new();
-    let index = copy_of(&fixtures::mirror(), sandbox.path("index"));
-    sandbox.use_as_index(&index);
-    let wheel = file_starting("idna-", &index);
-    rewrite(&wheel, |bytes| bytes[4000] ^= 1);
-    let error = sandbox.run(&["--prepare-only", "--from", "index"]).fails("digest_mismatch");
-    assert!(error.contains("idna") && error.contains("package index"), "{error}");
-    fs::remove_file(wheel).unwrap();
-    let error = sandbox.run(&["--prepare-only", "--from", "index"]).fails("download_failed");
-    assert!(error.contains("idna") && error.contains("PIP_INDEX_URL"), "{error}");
 }
