@@ -107,8 +107,13 @@ impl Machine {
         fs::read_to_string(self.file(profile, "cordis.patch.yml")).unwrap()
     }
 
+    /// By a rename: a running DSH could read a file that is still empty, and then miss the write.
     pub fn set_patch(&self, profile: &str, text: &str) {
-        write(&self.file(profile, "cordis.patch.yml"), text);
+        let draft = self.sandbox.path("patch.draft");
+        write(&draft, text);
+        let file = self.file(profile, "cordis.patch.yml");
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::rename(draft, file).unwrap();
     }
 
     /// Lists a bundle whose plugin takes the provider id `searxng`.
