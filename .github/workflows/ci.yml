@@ -29,3 +29,5 @@ jobs:
       - run: apt-get update && apt-get install -y --no-install-recommends python3-pip python3-venv
       - run: rustup component add clippy rustfmt
       - run: bash .ci/run
+      # .ci/run leaves these out to keep within its time.
+      - run: scripts/test survives_a_kill_at_every_step
