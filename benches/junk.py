@@ -1,17 +1,24 @@
-"""usage: junk.py BINARY DATA
+"""usage: junk.py BINARY BUNDLE DATA, inside tests/namespace/enter
 
-Whether real lists of results stay as they are, and whether another query's list is told from them.
+Whether real lists of results stay as they are, and whether another query's list is told from them. Two engines
+of a first install give the lists, and SearXNG merges them.
 """
 
 import json
 import re
+import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from answers import Call, Web, connect
+from routes import PYTHON, ROOT, Inputs, Product
 
+REAL_ENGINE = "bing"
+OTHER_ENGINE = "yahoo"
+FIRST_RESULTS = 10
 MIN_ROWS = 5
 SNIPPET_CHARS = 200
 # So far away, a list is about another week's news.
@@ -75,43 +82,96 @@ def with_snippets(query: str, rows: Rows) -> Rows:
     return [{**row, "content": snippet(row["content"])} for row in rows]
 
 
-def engines_in_order(call: Call, web: Web, query: str, lists: dict[str, Rows]) -> tuple[list[str], list[str]]:
-    """Of each source before and after the product has judged them. The lists take turns, as SearXNG merges them."""
-    ranked = [(rank, engine, row) for engine, rows in lists.items() for rank, row in enumerate(rows)]
-    ranked.sort(key=lambda entry: entry[0])
-    web.results = [{**row, "url": f"{row['url']}?{engine}", "engine": engine} for _, engine, row in ranked]
-    sources = call("search", query=query, fresh=True, maxResults=100).get("sources", [])
-    return [engine for _, engine, _ in ranked], [source["engines"][0] for source in sources]
+@dataclass
+class Merged:
+    """What a search gave: each source as its engine, and its rank in that engine's list."""
+
+    sources: list[tuple[str, int]]
+    real_rows: int
+
+    def is_real_demoted(self) -> bool:
+        """Whether a real row is gone, or behind a row that ranked lower. SearXNG puts equal ranks in either order."""
+        places = [(place, rank) for place, (engine, rank) in enumerate(self.sources) if engine == REAL_ENGINE]
+        is_overtaken = any(earlier > rank for place, rank in places for _, earlier in self.sources[:place])
+        return len(places) < self.real_rows or is_overtaken
+
+    def is_other_out(self) -> bool:
+        """Of the first ten results, or of as many as there are real rows."""
+        return all(engine == REAL_ENGINE for engine, _ in self.sources[: min(FIRST_RESULTS, self.real_rows)])
 
 
-def is_demoted(call: Call, web: Web, search: Search) -> bool:
-    """Beside a list that echoes the query."""
-    echo = [{"url": f"https://echo.example/{n}", "title": search.query, "content": ""} for n in range(10)]
-    before, after = engines_in_order(call, web, search.query, {"real": search.rows, "echo": echo})
-    return before != after
+def merge(product: Product, search: Search, other: Rows) -> Merged:
+    def marked(engine: str, rows: Rows) -> Rows:
+        return [{**row, "url": f"{row['url']}?{engine}{rank}"} for rank, row in enumerate(rows)]
+
+    def mark_of(url: str) -> tuple[str, int]:
+        engine, rank = re.findall(rf"({REAL_ENGINE}|{OTHER_ENGINE})(\d+)", url)[-1]
+        return engine, int(rank)
+
+    # As the engines get it.
+    query = " ".join(search.query.replace("\N{ZERO WIDTH SPACE}", "").split())
+    lists = {REAL_ENGINE: search.rows, OTHER_ENGINE: other}
+    set_moods(product, {engine: {query: marked(engine, rows)} for engine, rows in lists.items()})
+    reply = product.ask("search", "--raw", "--max-results=50", "--", query)
+    sources = [mark_of(source["url"]) for source in reply["sources"]]
+    dropped = {failed["name"] for failed in reply["failedEngines"] if failed["reason"] == "off topic"}
+    # An engine that failed, or was not asked, would pass for one that was told.
+    if not set(lists) <= dropped | {engine for engine, _ in sources}:
+        raise RuntimeError(f"a list is missing from {reply}")
+    return Merged(sources, len(search.rows))
 
 
-def is_told(call: Call, web: Web, search: Search, swapped: Rows) -> bool:
-    """Whether the swapped rows are dropped, or put after every real one."""
-    _, after = engines_in_order(call, web, search.query, {"swapped": swapped, "real": search.rows})
-    return "swapped" not in after[: len(search.rows)]
+def echo_of(query: str) -> Rows:
+    return [{"url": f"https://echo.example/{n}", "title": query, "content": ""} for n in range(FIRST_RESULTS)]
 
 
-def main(binary: str, data: str) -> None:
-    web = Web(Path(data))
-    print("| Lists | Real ones that lose places | Swapped ones that are dropped or put last |\n|---|---|---|")
-    with connect(Path(binary).resolve(), web) as call:
+def set_moods(product: Product, moods: dict[str, object]) -> None:
+    """By a rename, since a test query may come at any time."""
+    draft = product.inputs.scratch / "draft.json"
+    draft.write_text(json.dumps({**moods, "*": "empty"}))
+    draft.replace(draft.with_name("moods.json"))
+
+
+@contextmanager
+def first_install(binary: Path, mirror: Path) -> Iterator[Product]:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        product = Product(Inputs(binary, mirror, scratch / "unused", scratch))
+        product.environment["SSL_CERT_FILE"] = str(scratch / "ca.pem")
+        set_moods(product, {REAL_ENGINE: "works", OTHER_ENGINE: "works"})
+        pipe = subprocess.PIPE
+        with subprocess.Popen([PYTHON, ROOT / "tests/namespace/engines.py", scratch], stdin=pipe, stdout=pipe) as mocks:
+            assert mocks.stdout
+            mocks.stdout.readline()
+            product.empty()
+            try:
+                product.ask("--from", mirror, "--python", PYTHON, "--port=0", "--service=none", "--no-dsh")
+                yield product
+            finally:
+                product.stop()
+
+
+def report(product: Product, label: str, pairs: list[tuple[Search, Search]]) -> None:
+    swaps = [merge(product, search, other.rows) for search, other in pairs]
+    out = sum(merged.is_other_out() for merged in swaps)
+    demoted = sum(merged.is_real_demoted() for merged in swaps)
+    echoes = [(search.query, merge(product, search, echo_of(search.query))) for search, _ in pairs]
+    behind_echo = [query for query, merged in echoes if merged.is_real_demoted()]
+    print(f"| {len(pairs)} {label} | {out} ({out / len(pairs):.0%}) | {demoted} | {len(behind_echo)} |", flush=True)
+    for query in behind_echo:
+        print(f"Behind the echo: {query}", file=sys.stderr)
+
+
+def main(binary: str, mirror: str, data: str) -> None:
+    print("| Real lists | Swapped ones that leave | Real ones that lose places to a swapped one | To an echo |")
+    print("|---|---|---|---|")
+    with first_install(Path(binary).resolve(), Path(mirror).resolve()) as product:
         for name, found in (("on news", news_searches(Path(data))), ("in Chinese", chinese_searches(Path(data)))):
             full = (search for search in found if len(search.rows) >= MIN_ROWS)
             searches = [replace(search, rows=with_snippets(search.query, search.rows)) for search in full]
-            others = searches[SWAP_DISTANCE:] + searches[:SWAP_DISTANCE]
+            pairs = list(zip(searches, searches[SWAP_DISTANCE:] + searches[:SWAP_DISTANCE], strict=True))
             for is_answered, label in ((True, "that hold the answer"), (False, "not known to hold it")):
-                pairs = [pair for pair in zip(searches, others, strict=True) if pair[0].is_answered == is_answered]
-                demoted = [search.query for search, _ in pairs if is_demoted(call, web, search)]
-                told = sum(is_told(call, web, search, other.rows) for search, other in pairs)
-                print(f"| {len(pairs)} {name}, {label} | {len(demoted)} | {told} ({told / len(pairs):.0%}) |")
-                for query in demoted:
-                    print(f"Demoted: {query}", file=sys.stderr)
+                report(product, f"{name}, {label}", [pair for pair in pairs if pair[0].is_answered == is_answered])
 
 
 if __name__ == "__main__":

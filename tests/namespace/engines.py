@@ -2,6 +2,7 @@
 
 Answers on port 443 for the engines' own hosts, with the certificate in FOLDER/ca.pem, until its stdin closes.
 FOLDER/moods.json says how each engine behaves, and `*` stands for the rest. Requests go to FOLDER/asked.jsonl.
+A mood is a word, or maps queries to the rows that answer them at once; for other queries that engine works.
 """
 
 import html
@@ -22,20 +23,25 @@ LINES = [line.split(" # ") for line in Path(__file__).with_name("hosts").read_te
 ENGINE_AT = {host: engine for hosts, engine in LINES for host in hosts.split()[1:]}
 # One result, as much like the site's as SearXNG needs.
 ROWS = {
-    "bing": '<ol id="b_results"><li class="b_algo"><h2><a href="{url}">{title}</a></h2><p>{title}</p></li></ol>',
+    "bing": '<ol id="b_results"><li class="b_algo"><h2><a href="{url}">{title}</a></h2><p>{content}</p></li></ol>',
     "yahoo": '<div class="algo-sr"><div class="compTitle"><a href="{url}"><h3><span>{title}</span></h3></a></div>'
-    "</div>",
-    "sogou": '<div class="rb"><h3 class="pt"><a href="{url}">{title}</a></h3><div class="ft">{title}</div></div>',
+    '<div class="compText">{content}</div></div>',
+    "sogou": '<div class="rb"><h3 class="pt"><a href="{url}">{title}</a></h3><div class="ft">{content}</div></div>',
 }
 
 
-def page(engine, titles):
-    rows = [(f"https://{engine.replace(' ', '-')}.example/{n}", title) for n, title in enumerate(titles)]
+def titled(engine, title, count):
+    site = engine.replace(" ", "-")
+    return [{"url": f"https://{site}.example/{n}", "title": title, "content": title} for n in range(count)]
+
+
+def page(engine, rows):
     if engine == "mwmbl":
-        return json.dumps([{"url": url, "title": [{"value": title}]} for url, title in rows])
+        return json.dumps([{"url": row["url"], "title": [{"value": row["title"]}]} for row in rows])
     if engine in ("stackoverflow", "github"):
         return json.dumps({"items": []})
-    return "<html><body>" + "".join(ROWS[engine].format(url=url, title=html.escape(title)) for url, title in rows)
+    escaped = ({name: html.escape(text) for name, text in row.items()} for row in rows)
+    return "<html><body>" + "".join(ROWS[engine].format(**row) for row in escaped)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -52,6 +58,10 @@ class Handler(BaseHTTPRequestHandler):
             log.write(json.dumps([engine, query]) + "\n")
         moods = json.loads((FOLDER / "moods.json").read_text())
         mood = moods.get(engine, moods["*"])
+        if isinstance(mood, dict):
+            if query in mood:
+                return self.answer(200, page(engine, mood[query]))
+            mood = "works"
         if mood.startswith("only at ") and not mood.endswith(host):
             return self.answer(302, "", Location=f"https://{mood.split()[-1]}{self.path}")
         if mood == "hangs":
@@ -59,8 +69,8 @@ class Handler(BaseHTTPRequestHandler):
         if mood == "blocked":
             return self.answer(429, "")
         time.sleep(DELAY_SECONDS)
-        titles = {"empty": [], "junk": ["Cheap flights"] * 10}.get(mood, [f"All about {query}"] * 10)
-        self.answer(200, page(engine, titles))
+        title = "Cheap flights" if mood == "junk" else f"All about {query}"
+        self.answer(200, page(engine, titled(engine, title, 0 if mood == "empty" else 10)))
 
     do_POST = do_GET
 
