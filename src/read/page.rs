@@ -108,8 +108,9 @@ impl View<'_> {
             Kind::Table { .. } => format!("{:.200}", blocks[at].text.as_str()),
             _ => outline::title(&blocks[at]),
         };
-        let labels = above.filter(|&at| self.snapshot.introduces(at));
-        let mut titles: Vec<_> = labels.take(MAX_CONTEXT_TITLES).map(title).collect();
+        let labels = above.filter(|&at| self.snapshot.introduces(at)).map(title);
+        let is_empty_header = |title: &String| title.chars().all(|sign| matches!(sign, '|' | ' '));
+        let mut titles: Vec<_> = labels.filter(|title| !is_empty_header(title)).take(MAX_CONTEXT_TITLES).collect();
         titles.reverse();
         (!titles.is_empty()).then(|| format!("This part starts under: {}", titles.join(" > ")))
     }

@@ -11,6 +11,8 @@ const SAME_AS_LEFT: &str = "(as at left)";
 
 pub struct Cell {
     pub text: Text,
+    /// A `th`, or all bold.
+    pub is_label: bool,
     pub columns: usize,
     pub rows: usize,
 }
@@ -34,12 +36,15 @@ struct PlacedRow {
     anchors: Vec<String>,
     places: Vec<Place>,
     is_header: bool,
+    /// For each cell.
+    is_label: Vec<bool>,
 }
 
 impl Grid {
     /// A row with no text is left out, and its anchors wait for the next.
     pub fn add(&mut self, cells: Vec<Cell>, anchors: &mut Vec<String>, is_header: bool) {
         let has_text = cells.iter().any(|cell| !cell.text.is_empty());
+        let is_label = cells.iter().map(|cell| cell.is_label).collect();
         let mut places = Vec::new();
         for cell in cells {
             while let Some((1.., place)) = self.covered.get(places.len()) {
@@ -58,7 +63,7 @@ impl Grid {
         }
         self.covered.iter_mut().for_each(|(rows, _)| *rows = rows.saturating_sub(1));
         if has_text {
-            self.rows.push(PlacedRow { anchors: std::mem::take(anchors), places, is_header });
+            self.rows.push(PlacedRow { anchors: std::mem::take(anchors), places, is_header, is_label });
         }
     }
 
@@ -81,6 +86,10 @@ impl Grid {
     /// The header comes first. All rows are as long as the longest.
     pub fn finish(mut self) -> Vec<Row> {
         self.join_header_rows();
+        if self.lists_pairs() {
+            let anchors = std::mem::take(&mut self.rows[0].anchors);
+            self.rows.insert(0, PlacedRow::header(anchors, Vec::new()));
+        }
         let Some(header) = self.rows.first() else { return Vec::new() };
         let is_named: Vec<_> = header.places.iter().map(has_text).collect();
         let mut rows: Vec<_> = self.rows.into_iter().map(|row| row.filled(&is_named)).collect();
@@ -111,11 +120,23 @@ impl Grid {
             }
         }
         let places = names.iter().map(|column| Some(column.join(": ").as_str().into())).collect();
-        self.rows.insert(0, PlacedRow { anchors, places, is_header: true });
+        self.rows.insert(0, PlacedRow::header(anchors, places));
+    }
+
+    /// Names with their values, such as "Brand | Acme". As a header, the first pair would stand over every other.
+    fn lists_pairs(&self) -> bool {
+        let [first, second, ..] = &self.rows[..] else { return false };
+        let has_pairs = first.is_label == [false, false] || first.is_label.chunks(2).all(|pair| pair == [true, false]);
+        let is_like_next = !first.is_header && first.is_label == second.is_label;
+        has_pairs && is_like_next && first.places.iter().all(has_text)
     }
 }
 
 impl PlacedRow {
+    fn header(anchors: Vec<String>, places: Vec<Place>) -> Self {
+        Self { anchors, is_header: true, is_label: vec![true; places.len()], places }
+    }
+
     /// A value is repeated under each header that it spans. A cell that is alone in its row is a heading, and is not.
     fn filled(self, is_named: &[bool]) -> Row {
         let is_heading = self.places.iter().filter(|place| has_text(place)).count() == 1;

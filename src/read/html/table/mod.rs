@@ -85,7 +85,12 @@ impl Writer<'_> {
         let nodes = || outline.children(row).filter(|&cell| is_cell(outline.tag(cell)));
         let span = |cell: usize, name| outline.nodes[cell].attribute(name).trim().parse().unwrap_or(1_usize).max(1);
         self.note_anchors(row);
-        let cell = |at| Cell { text: self.cell(row, at), columns: span(at, "colspan"), rows: span(at, "rowspan") };
+        let cell = |at| {
+            let text = self.cell(row, at);
+            let is_bold = text.as_str().starts_with("**") && text.as_str().trim_end_matches(':').ends_with("**");
+            let is_label = is_bold || outline.tag(at) == "th";
+            Cell { text, is_label, columns: span(at, "colspan"), rows: span(at, "rowspan") }
+        };
         let cells = nodes().map(cell).collect();
         let has_values = nodes().any(|cell| outline.tag(cell) == "td" && outline.nodes[cell].total > 0.0);
         let has_only_headers = !has_values && nodes().filter(|&cell| outline.tag(cell) == "th").count() > 1;

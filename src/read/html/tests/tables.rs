@@ -42,6 +42,32 @@ fn a_header_of_several_rows_becomes_one() {
 }
 
 #[test]
+fn the_first_of_several_names_with_values_is_no_header() {
+    let pairs = "|  |  |\n|---|---|\n| Tea | Green |\n| Heat | 70 |";
+    assert_rows(&[
+        ("<table><tr><th>Tea<td>Green<tr><th>Heat<td>70</table>", pairs),
+        ("<table><tr><td>Tea<td>Green<tr><td>Heat<td>70</table>", pairs),
+        (
+            "<table><tr><th>Tea<td>Green<th>Cups<td>2<tr><th>Heat<td>70<th>Minutes<td>3</table>",
+            "|  |  |  |  |\n|---|---|---|---|\n| Tea | Green | Cups | 2 |\n| Heat | 70 | Minutes | 3 |",
+        ),
+    ]);
+}
+
+#[test]
+fn a_first_row_that_is_set_apart_or_has_more_columns_is_the_header() {
+    let headed = "| Tea | Heat |\n|---|---|\n| Green | 70 |";
+    assert_rows(&[
+        ("<table><thead><tr><td>Tea<td>Heat<tbody><tr><td>Green<td>70</table>", headed),
+        (
+            "<table><tr><td><b>Tea</b><td><b>Heat</b><tr><td>Green<td>70</table>",
+            "| **Tea** | **Heat** |\n|---|---|\n| Green | 70 |",
+        ),
+        ("<table><tr><td>Tea<td>Hot<td>Iced<tr><td>Green<td>1<td>2</table>", &format!("{HEADER}\n| Green | 1 | 2 |")),
+    ]);
+}
+
+#[test]
 fn a_cell_with_an_icon_says_what_that_means() {
     assert_bodies(&[
         ("<tr><td>Green<td><i class='fa fa-check'></i><td><i class='fa fa-times'></i>", "| Green | ✓ | ✗ |"),
