@@ -5,7 +5,7 @@ use std::mem::{replace, take};
 use url::Url;
 
 use super::names::is_named;
-use super::outline::Outline;
+use super::outline::{Node, Outline};
 use super::writer::Writer;
 use crate::read::document::{Text, code_span, is_worth_giving};
 
@@ -187,6 +187,17 @@ impl Mark {
             Self::Spent => {}
         }
     }
+}
+
+pub fn is_raised(node: &Node) -> bool {
+    let is_classed = || ["sup", "superscript", "align-super"].iter().any(|class| node.lists("class", class));
+    node.has_style("vertical-align", "super") || is_classed()
+}
+
+/// The class `sub` is more often a subtitle's.
+pub fn is_lowered(node: &Node) -> bool {
+    let is_classed = || ["subscript", "align-sub"].iter().any(|class| node.lists("class", class));
+    node.has_style("vertical-align", "sub") || is_classed()
 }
 
 pub fn is_struck(outline: &Outline, at: usize) -> bool {

@@ -5,7 +5,7 @@ use std::mem::take;
 
 use url::Url;
 
-use super::inline::{Mark, is_struck};
+use super::inline::{Mark, is_lowered, is_raised, is_struck};
 use super::names::{Role, is_invisible};
 use super::outline::{Outline, heading_level, is_block};
 use super::posts::Post;
@@ -112,8 +112,8 @@ impl Writer<'_> {
             "b" | "strong" if !self.outline.is_heading(node.block) => self.bold(at),
             "sup" => self.raised(at, superscript),
             "sub" => self.raised(at, subscript),
-            "span" if node.has_style("vertical-align", "super") => self.raised(at, superscript),
-            "span" if node.has_style("vertical-align", "sub") => self.raised(at, subscript),
+            "span" if is_raised(node) => self.raised(at, superscript),
+            "span" if is_lowered(node) => self.raised(at, subscript),
             "q" => self.between("“", at, "”"),
             // Style sheets set these apart, so pages put no space between them.
             "button" | "label" | "time" => self.between(" ", at, " "),

@@ -27,6 +27,8 @@ fn raised_lowered_and_struck_text_is_marked() {
         ("O(2<sup>n</sup>), 101<sub>2</sub>, 10<sup>-3</sup>", "O(2^n), 101_2, 10^-3"),
         ("2<sup>n+1</sup> on the 1<sup>st</sup>", "2^(n+1) on the 1st"),
         ("x<span style='vertical-align: super'>2</span>", "x^2"),
+        ("10<span class=sup>6</span>, 101<span class=subscript>2</span>", "10^6, 101_2"),
+        ("Tea <span class=sub>by the cup</span>", "Tea by the cup"),
         ("In 1990<sup><a href=#n>3</a></sup>", "In 1990[3]"),
         ("<pre>2<sup>32</sup></pre>", "```\n2^32\n```"),
         ("<del>$20</del> <ins>$15</ins>", "~~$20~~ $15"),
