@@ -23,6 +23,8 @@ pub enum Role {
     Contents,
     /// Often furniture, but the name is also given to what wraps the content.
     Doubtful,
+    /// The conditions of a price or a claim, or legal text.
+    SmallPrint,
     Hidden,
     Comments,
 }
@@ -35,8 +37,8 @@ const FURNITURE_WORDS: &str = "nav navbar navigation menu footer breadcrumb brea
     login respond feedback postprofile userinfo navheader navfooter editsection";
 const AID_WORDS: &str = "skip sr visually";
 const DOUBTFUL_TAGS: &str = "form label";
-const DOUBTFUL_WORDS: &str = "author meta tags ad ads btn actions buttons controls disclaimer disclosure \
-    copyright latest tooltip likes reactions avatar extras popular print";
+const DOUBTFUL_WORDS: &str = "author meta tags ad ads btn actions buttons controls copyright latest tooltip likes \
+    reactions avatar extras popular print";
 const COMMENT_WORDS: &str = "comment comments commentlist disqus";
 const NOTE_WORDS: &str = "note admonition callout footnote footnotes endnotes sidenote warning caution tip seealso \
     correction corrections erratum";
@@ -103,6 +105,7 @@ fn role_by(node: &Node, words: &[String]) -> Role {
         _ if has(DOUBTFUL_WORDS) || lists(DOUBTFUL_TAGS, tag) => Role::Doubtful,
         _ if tag == "aside" || &*aria_role == "complementary" || has("sidebar") => Role::Aside,
         _ if has(COMMENT_WORDS) => Role::Comments,
+        _ if has("disclaimer disclosure") && tag != "details" => Role::SmallPrint,
         _ => Role::Unknown,
     }
 }

@@ -37,7 +37,20 @@ const MIN_SHARE_OF_PAGE: f32 = 0.2;
 const MAX_SHARE_BEFORE_FIND: f32 = 0.35;
 
 impl Choice<'_> {
-    pub fn root(&self) -> usize {
+    /// Small print stays within the content, but is no sign of where that is.
+    pub fn root(&mut self) -> usize {
+        if !self.signals.roles.contains(&Role::SmallPrint) {
+            return self.find_root();
+        }
+        let all = self.kept.clone();
+        self.drop_small_print();
+        let root = self.find_root();
+        self.kept = all;
+        self.measure();
+        root
+    }
+
+    fn find_root(&self) -> usize {
         let found = self.widened(self.best_container());
         let root = self.with_contents(self.with_posts(found));
         self.with_term(root)

@@ -28,6 +28,7 @@ const RULES: [Rule; 9] = [
     Rule { role: Role::Doubtful, max_share: 0.3, ..USUAL },
     Rule { role: Role::Contents, ..USUAL },
 ];
+const SMALL_PRINT: Rule = Rule { role: Role::SmallPrint, max_share: 0.3, ..USUAL };
 /// In place of `max_share`, for an element that holds the title or the main element.
 const MAX_SHARE_WITH_LANDMARK: f32 = 0.1;
 /// Hidden prose of this size is meant to be unfolded.
@@ -41,9 +42,7 @@ const MIN_SENTENCE_SIZE: f32 = 25.0;
 
 impl Choice<'_> {
     pub fn drop_surroundings(&mut self) {
-        let outline = self.outline;
-        let is_landmark = |&at: &usize| self.signals.roles[at] == Role::Main || outline.tag(at) == "h1";
-        let holds_landmark = outline.holding((0..self.kept.len()).filter(is_landmark));
+        let holds_landmark = self.holds_landmark();
         for rule in &RULES {
             let is_content = match rule.role {
                 Role::Comments => self.signals.is_thread,
@@ -54,6 +53,15 @@ impl Choice<'_> {
                 self.apply(rule, &holds_landmark);
             }
         }
+    }
+
+    pub fn drop_small_print(&mut self) {
+        self.apply(&SMALL_PRINT, &self.holds_landmark());
+    }
+
+    fn holds_landmark(&self) -> Vec<bool> {
+        let is_landmark = |&at: &usize| self.signals.roles[at] == Role::Main || self.outline.tag(at) == "h1";
+        self.outline.holding((0..self.kept.len()).filter(is_landmark))
     }
 
     fn apply(&mut self, rule: &Rule, holds_landmark: &[bool]) {

@@ -32,6 +32,27 @@ fn captions_notes_and_sidebars_of_prose_stay() {
 }
 
 #[test]
+fn small_print_stays_unless_it_belongs_to_furniture() {
+    assert_rows(&[
+        ("<p class=price-disclaimer>The offer ends in May.", "The offer ends in May."),
+        ("<details class=disclosure><summary>Weight</summary>2 kg</details>", "Weight\n: 2 kg"),
+        ("<div class=ad-disclaimer>Advertisement</div>", ""),
+        ("<form><p class=disclaimer>You agree to our terms.</form>", ""),
+    ]);
+}
+
+#[test]
+fn small_print_is_the_content_only_of_a_page_with_no_other() {
+    let offer = "<h2>Green tea</h2><p>From $5 a tin, picked in spring and sent within the week.";
+    let links = "<p><a href=/shops>Find a shop near you</a>".repeat(60);
+    let terms = "<li class=disclaimer>Prices may change at any time, and no offer can be joined with another.";
+    let text =
+        |other: &str| text_of(&read(&format!("<div>{other}</div><div>{links}</div><ul>{}</ul>", terms.repeat(40))));
+    assert!(text(&offer.repeat(8)).contains("From $5 a tin"));
+    assert!(text("<p>We are open from Monday to Friday, from nine to five.").contains("Prices may change"));
+}
+
+#[test]
 fn teasers_are_not_the_end_of_the_article() {
     let teaser = |number| {
         format!(
