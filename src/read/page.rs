@@ -6,7 +6,7 @@ use super::document::{Kind, Link, Via};
 use super::fragment::Target;
 use super::outline::OutlineEntry;
 use super::passages::{self, Haystack};
-use super::snapshot::Snapshot;
+use super::snapshot::{Snapshot, is_table_without_header};
 use super::{links, outline};
 use crate::sys::words::Terms;
 
@@ -108,9 +108,8 @@ impl View<'_> {
             Kind::Table { .. } => format!("{:.200}", blocks[at].text.as_str()),
             _ => outline::title(&blocks[at]),
         };
-        let labels = above.filter(|&at| self.snapshot.introduces(at)).map(title);
-        let is_empty_header = |title: &String| title.chars().all(|sign| matches!(sign, '|' | ' '));
-        let mut titles: Vec<_> = labels.filter(|title| !is_empty_header(title)).take(MAX_CONTEXT_TITLES).collect();
+        let labels = above.filter(|&at| self.snapshot.introduces(at) && !is_table_without_header(&blocks[at]));
+        let mut titles: Vec<_> = labels.take(MAX_CONTEXT_TITLES).map(title).collect();
         titles.reverse();
         (!titles.is_empty()).then(|| format!("This part starts under: {}", titles.join(" > ")))
     }

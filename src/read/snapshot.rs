@@ -91,6 +91,10 @@ pub fn is_entry(block: &Block) -> bool {
     matches!(block.kind, Kind::Section { .. } | Kind::Post { .. } | Kind::Term) && !block.text.is_empty()
 }
 
+pub fn is_table_without_header(block: &Block) -> bool {
+    matches!(block.kind, Kind::Table { .. }) && block.text.as_str().chars().all(|sign| matches!(sign, '|' | ' '))
+}
+
 /// Ends a text that was cut anywhere after a line, else a sentence, else a word. It keeps at least half.
 pub fn cut_short(text: &str) -> &str {
     let marks: [&[&str]; 3] = [&["\n"], &[". ", "? ", "! ", "。", "？", "！"], &[" ", "，", ","]];

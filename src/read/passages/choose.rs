@@ -8,7 +8,7 @@ use super::pieces::Pieces;
 use super::rank::Candidate;
 use super::selection::Selection;
 use crate::read::document::Kind;
-use crate::read::snapshot::is_entry;
+use crate::read::snapshot::{is_entry, is_table_without_header};
 use crate::sys::words::fold;
 
 /// An entry or a table that takes no more of the budget is given whole.
@@ -118,7 +118,8 @@ impl<'a> Chooser<'a> {
             return false;
         }
         let is_short = |&lead: &usize| pieces.chars(lead..lead + 1) <= self.max_unit_chars / 2;
-        if let Some(lead) = lead_of_term(pieces, piece).filter(is_short) {
+        let leads = [lead_of_term(pieces, piece), lead_of_table(pieces, piece)].map(|lead| lead.filter(is_short));
+        for lead in leads.into_iter().flatten() {
             self.take(page, lead..lead + 1);
         }
         true
@@ -191,4 +192,10 @@ fn lead_of_term(pieces: &Pieces, piece: usize) -> Option<usize> {
     let entry = pieces.all[piece].entry?;
     let lead = pieces.of_block(entry).start + 1;
     (pieces.snapshot.blocks()[entry].kind == Kind::Term && !pieces.all[lead].is_label).then_some(lead)
+}
+
+/// Of names with their values, the first says what the others are about.
+fn lead_of_table(pieces: &Pieces, piece: usize) -> Option<usize> {
+    let table = pieces.block(piece).parent?;
+    is_table_without_header(&pieces.snapshot.blocks()[table]).then(|| pieces.of_block(table + 1).start)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::pieces::{Pieces, link_share};
 use crate::read::document::{Kind, Links};
-use crate::read::snapshot::is_entry;
+use crate::read::snapshot::{is_entry, is_table_without_header};
 use crate::sys::words::{Counts, TermKind, Terms};
 
 /// BM25's k1.
@@ -158,8 +158,14 @@ impl Scorer<'_> {
     fn is_candidate(&self, piece: usize) -> bool {
         let page = self.page;
         let label_before = piece.checked_sub(1).filter(|&before| page.all[before].is_label);
-        let mut near = self.neighbours(piece).chain([piece]).chain(label_before).chain(page.context(piece).take(1));
+        let mut near =
+            self.neighbours(piece).chain([piece]).chain(label_before).chain(self.labels_above(piece).take(1));
         !page.all[piece].is_label && near.any(|at| !self.found[at].features.is_empty())
+    }
+
+    /// An empty header would only push the heading one level away.
+    fn labels_above(&self, piece: usize) -> impl Iterator<Item = usize> {
+        self.page.context(piece).filter(|&above| !is_table_without_header(self.page.block(above)))
     }
 
     fn neighbours(&self, piece: usize) -> impl Iterator<Item = usize> {
@@ -171,7 +177,7 @@ impl Scorer<'_> {
         self.found[piece].add_to(&mut counts, density(piece));
         self.neighbours(piece).for_each(|at| self.found[at].add_to(&mut counts, IN_NEIGHBOUR * density(at)));
         let mut decay = 1.0;
-        for above in self.page.context(piece) {
+        for above in self.labels_above(piece) {
             let weight = if is_entry(self.page.block(above)) { IN_TITLE } else { IN_OTHER_LABEL };
             self.found[above].add_to(&mut counts, decay * weight * density(above).min(1.0));
             decay *= TITLE_DECAY;

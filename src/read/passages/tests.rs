@@ -64,6 +64,15 @@ fn a_description_comes_under_its_own_term() {
 }
 
 #[test]
+fn a_row_of_a_table_without_a_header_comes_with_the_first() {
+    let others: String = (0..40).map(|number| format!("| Feature {number} | Present |\n")).collect();
+    let page = of_markdown(&format!("|  |  |\n|---|---|\n| Model | Kettle K2 |\n{others}| Weight | 900 g |"));
+    let found = best(&page, "weight", 600);
+    assert!(found.contains("| Model | Kettle K2 |") && found.ends_with("| Weight | 900 g |"), "{found}");
+    assert!(!found.contains("Feature 20"), "{found}");
+}
+
+#[test]
 fn a_named_entry_comes_first_and_whole() {
     let page = glossary(&[
         ("pot.fill(water)", paragraphs(20, "Call it before pot.brew, since pot.brew needs water.")),
