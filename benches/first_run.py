@@ -8,15 +8,14 @@ import json
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 import servers
-from routes import PYTHON, ROOT, Inputs, Product
+from namespace import NAMESPACE, among_mock_engines
+from routes import PYTHON, Product
 
-NAMESPACE = ROOT / "tests/namespace"
 MOODS = {"bing": "works", "yahoo": "junk", "mojeek": "empty", "brave": "blocked", "qwant": "blocked", "*": "hangs"}
 
 
@@ -51,26 +50,17 @@ def serve_november(mirror: Path, scratch: Path) -> str:
 
 
 def main(binary: str, mirror: str, rounds: str = "3") -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        (scratch / "moods.json").write_text(json.dumps(MOODS))
-        product = Product(Inputs(Path(binary).resolve(), Path(mirror).resolve(), scratch / "unused", scratch))
+    with among_mock_engines(binary, mirror, MOODS) as product:
         product.environment |= {
-            "SSL_CERT_FILE": str(scratch / "ca.pem"),
-            "SEARXNG_REPO": serve_november(product.inputs.mirror, scratch),
+            "SEARXNG_REPO": serve_november(product.inputs.mirror, product.inputs.scratch),
             "PIP_NO_INDEX": "1",
             "PIP_FIND_LINKS": str(product.inputs.mirror),
         }
-        pipe = subprocess.PIPE
-        with subprocess.Popen([PYTHON, NAMESPACE / "engines.py", scratch], stdin=pipe, stdout=pipe) as engines:
-            assert engines.stdout
-            engines.stdout.readline()
-            for revision, flags in (("pinned", []), ("November", ["--latest"])):
-                times = [first_run(product, flags) for _ in range(int(rounds))]
-                end, search = map(statistics.median, zip(*times, strict=True))
-                print(f"| From the server's start to the command's end, {revision} | {end:.1f} s |")
-                print(f"| The first search, over the engine's delay | {search / servers.SLOW_ENGINE_DELAY:.2f} |")
-            product.stop()
+        for revision, flags in (("pinned", []), ("November", ["--latest"])):
+            times = [first_run(product, flags) for _ in range(int(rounds))]
+            end, search = map(statistics.median, zip(*times, strict=True))
+            print(f"| From the server's start to the command's end, {revision} | {end:.1f} s |")
+            print(f"| The first search, over the engine's delay | {search / servers.SLOW_ENGINE_DELAY:.2f} |")
 
 
 if __name__ == "__main__":

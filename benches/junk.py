@@ -6,18 +6,17 @@ of a first install give the lists, and SearXNG merges them.
 
 import json
 import re
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from routes import PYTHON, ROOT, Inputs, Product
+from namespace import among_mock_engines, set_moods
+from routes import PYTHON, Product
 
 REAL_ENGINE = "bing"
 OTHER_ENGINE = "yahoo"
+MOODS = {REAL_ENGINE: "works", OTHER_ENGINE: "works", "*": "empty"}
 FIRST_RESULTS = 10
 MIN_ROWS = 5
 SNIPPET_CHARS = 200
@@ -111,7 +110,7 @@ def merge(product: Product, search: Search, other: Rows) -> Merged:
     # As the engines get it.
     query = " ".join(search.query.replace("\N{ZERO WIDTH SPACE}", "").split())
     lists = {REAL_ENGINE: search.rows, OTHER_ENGINE: other}
-    set_moods(product, {engine: {query: marked(engine, rows)} for engine, rows in lists.items()})
+    set_moods(product, MOODS | {engine: {query: marked(engine, rows)} for engine, rows in lists.items()})
     reply = product.ask("search", "--raw", "--max-results=50", "--", query)
     sources = [mark_of(source["url"]) for source in reply["sources"]]
     dropped = {failed["name"] for failed in reply["failedEngines"] if failed["reason"] == "off topic"}
@@ -123,32 +122,6 @@ def merge(product: Product, search: Search, other: Rows) -> Merged:
 
 def echo_of(query: str) -> Rows:
     return [{"url": f"https://echo.example/{n}", "title": query, "content": ""} for n in range(FIRST_RESULTS)]
-
-
-def set_moods(product: Product, moods: dict[str, object]) -> None:
-    """By a rename, since a test query may come at any time."""
-    draft = product.inputs.scratch / "draft.json"
-    draft.write_text(json.dumps({**moods, "*": "empty"}))
-    draft.replace(draft.with_name("moods.json"))
-
-
-@contextmanager
-def first_install(binary: Path, mirror: Path) -> Iterator[Product]:
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        product = Product(Inputs(binary, mirror, scratch / "unused", scratch))
-        product.environment["SSL_CERT_FILE"] = str(scratch / "ca.pem")
-        set_moods(product, {REAL_ENGINE: "works", OTHER_ENGINE: "works"})
-        pipe = subprocess.PIPE
-        with subprocess.Popen([PYTHON, ROOT / "tests/namespace/engines.py", scratch], stdin=pipe, stdout=pipe) as mocks:
-            assert mocks.stdout
-            mocks.stdout.readline()
-            product.empty()
-            try:
-                product.ask("--from", mirror, "--python", PYTHON, "--port=0", "--service=none", "--no-dsh")
-                yield product
-            finally:
-                product.stop()
 
 
 def report(product: Product, label: str, pairs: list[tuple[Search, Search]]) -> None:
@@ -165,7 +138,9 @@ def report(product: Product, label: str, pairs: list[tuple[Search, Search]]) -> 
 def main(binary: str, mirror: str, data: str) -> None:
     print("| Real lists | Swapped ones that leave | Real ones that lose places to a swapped one | To an echo |")
     print("|---|---|---|---|")
-    with first_install(Path(binary).resolve(), Path(mirror).resolve()) as product:
+    with among_mock_engines(binary, mirror, MOODS) as product:
+        product.empty()
+        product.ask("--from", product.inputs.mirror, "--python", PYTHON, "--port=0", "--service=none", "--no-dsh")
         for name, found in (("on news", news_searches(Path(data))), ("in Chinese", chinese_searches(Path(data)))):
             full = (search for search in found if len(search.rows) >= MIN_ROWS)
             searches = [replace(search, rows=with_snippets(search.query, search.rows)) for search in full]
