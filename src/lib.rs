@@ -38,6 +38,7 @@ mod event;
 mod finding;
 mod home;
 mod sys;
+mod words;
 mod yaml;
 
 #[cfg(not(fuzzing))]

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::failure::{FailedEngine, OFF_TOPIC};
 use super::reply::{Reply, Source};
 use super::topic::{Topic, is_large_share};
-use crate::sys::words;
+use crate::words;
 
 /// A shorter list says too little about its engine.
 const MIN_ROWS_TO_DOUBT: usize = 4;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::sys::words::{self, Term, TermKind, Terms};
+use crate::words::{self, Term, TermKind, Terms};
 
 const MIN_PERCENT_OF_ROWS: usize = 30;
 /// Right results hold only some words of a long query, and any list holds a few of them.

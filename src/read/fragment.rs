@@ -5,7 +5,7 @@ use percent_encoding::percent_decode_str;
 use super::document::{Block, Kind};
 use super::outline;
 use super::snapshot::{Snapshot, is_entry};
-use crate::sys::words::fold;
+use crate::words::fold;
 
 const TEXT_DIRECTIVE: &str = ":~:";
 /// Forges put this before the ids in a rendered file, and a script takes it off.

@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 
 use super::document::Link;
 use super::snapshot::Snapshot;
-use crate::sys::words::Terms;
+use crate::words::Terms;
 
 pub const HEADING: &str = "Links:";
 

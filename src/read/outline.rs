@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::document::{Block, Kind};
 use super::snapshot::{Snapshot, is_entry, start_of};
-use crate::sys::words::Terms;
+use crate::words::Terms;
 
 pub const HEADING: &str = "Outline (title @offset):";
 const MAX_TITLE_CHARS: usize = 60;

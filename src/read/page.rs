@@ -8,7 +8,7 @@ use super::outline::OutlineEntry;
 use super::passages::{self, Haystack};
 use super::snapshot::{Snapshot, is_table_without_header};
 use super::{links, outline};
-use crate::sys::words::Terms;
+use crate::words::Terms;
 
 /// The outline of a page that does not fit takes at most one part in so many of the budget.
 const OUTLINE_DIVISOR: usize = 10;

@@ -13,4 +13,3 @@ pub mod process;
 pub mod sync;
 pub mod system_proxy;
 pub mod text;
-pub mod words;

@@ -9,7 +9,7 @@ use super::rank::Candidate;
 use super::selection::Selection;
 use crate::read::document::Kind;
 use crate::read::snapshot::{is_entry, is_table_without_header};
-use crate::sys::words::fold;
+use crate::words::fold;
 
 /// An entry or a table that takes no more of the budget is given whole.
 const UNIT_SHARE: f32 = 0.1;

@@ -15,7 +15,7 @@ use self::rank::Candidate;
 pub use self::selection::MARK_START;
 use super::outline;
 use super::snapshot::start_of;
-use crate::sys::words::Terms;
+use crate::words::Terms;
 
 pub const NOTICE: &str =
     "These are the passages that best match the query. … marks a gap; to read around a passage, use its offset.";

@@ -3,7 +3,7 @@
 use super::pieces::Pieces;
 use crate::read::outline::function_name;
 use crate::read::snapshot::is_entry;
-use crate::sys::words::{Terms, fold, version_number};
+use crate::words::{Terms, fold, version_number};
 
 /// More entries than this with one name are not what was asked for, but a pattern of the page.
 const MAX_NAMESAKES: usize = 12;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::pieces::{Pieces, link_share};
 use crate::read::document::{Kind, Links};
 use crate::read::snapshot::{is_entry, is_table_without_header};
-use crate::sys::words::{Counts, TermKind, Terms};
+use crate::words::{Counts, TermKind, Terms};
 
 /// BM25's k1.
 const SATURATION: f32 = 1.2;
