@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::Path;
+use std::time::Duration;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -31,6 +32,9 @@ pub struct Fields {
     pub status: Option<u16>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub bot_check: bool,
+    /// Seconds until another try can succeed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after: Option<u64>,
     /// The option or argument that is wrong, or that would help.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub option: Option<String>,
@@ -147,6 +151,11 @@ impl Error {
 
     pub fn with_status(mut self, status: u16) -> Self {
         self.fields.status = Some(status);
+        self
+    }
+
+    pub fn with_retry_after(mut self, wait: impl Into<Option<Duration>>) -> Self {
+        self.fields.retry_after = wait.into().map(|wait| wait.as_secs_f64().ceil() as u64);
         self
     }
 
