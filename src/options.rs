@@ -171,7 +171,6 @@ fn draft(context: &Context, client: &Values, wanted: &Map<String, Value>) -> Res
         match Key::named(name) {
             Ok(key) => {
                 let change = config::storable(&[(key.name, Some(value.clone()))])?.remove(0);
-                config::refuse_unknown_language(&change)?;
                 file.change(&change)?;
             }
             Err(_) if value.is_null() && file.remove_stray(name)? => {}

@@ -22,11 +22,15 @@ const RESERVED_HEADERS: [&str; 6] =
 pub enum ValueKind {
     Choice(&'static [&'static str]),
     Number(u64, u64),
+    NumberOrAll(u64, u64),
     Flag,
+    FlagOrBrief,
     Text,
     Names,
     NamesOrOff,
     Hosts,
+    Origins,
+    EngineLimits,
     Endpoints,
     Language,
     Safesearch,
@@ -59,7 +63,10 @@ impl ValueKind {
         Some(match self {
             Self::Choice(choices) => json!(lower().filter(|word| choices.contains(&word.as_str()))?),
             Self::Number(least, most) => json!(word()?.parse::<u64>().ok().filter(|n| (least..=most).contains(n))?),
-            Self::Flag => json!(flag(&lower()?)?),
+            Self::NumberOrAll(..) if lower()? == "all" => json!("all"),
+            Self::NumberOrAll(least, most) => Self::Number(least, most).canonical(value, folder)?,
+            Self::FlagOrBrief if lower()? == "brief" => json!("brief"),
+            Self::Flag | Self::FlagOrBrief => json!(flag(&lower()?)?),
             Self::Text => json!(word()?),
             Self::NamesOrOff if lower().is_some_and(|word| flag(&word) == Some(false) || word == "none") => {
                 json!("off")
@@ -75,12 +82,17 @@ impl ValueKind {
                 let hosts = items(value, |text| text.split([',', '，', ' ']).collect())?;
                 json!(distinct(hosts.iter().map(spell).collect::<Option<_>>()?))
             }
+            Self::Origins => {
+                let origins = items(value, |text| text.split([',', '，', ' ']).collect())?;
+                json!(distinct(origins.iter().map(|given| origin(given)).collect::<Option<_>>()?))
+            }
+            Self::EngineLimits => super::limits::canonical(value)?,
             Self::Endpoints => {
                 let addresses = items(value, split_addresses).filter(|found| found.len() <= MAX_ENDPOINTS)?;
                 let spelled = addresses.iter().map(|address| Some(Endpoint::parse(address).ok()?.spelling()));
                 json!(distinct(spelled.collect::<Option<_>>()?))
             }
-            Self::Language => json!(super::language::canonical(&lower()?)?),
+            Self::Language => json!(super::language::canonical(&word()?)?),
             Self::Safesearch => match lower()?.as_str() {
                 "0" | "off" | "none" | "false" => json!(0),
                 "1" | "moderate" => json!(1),
@@ -117,7 +129,13 @@ impl ValueKind {
             Self::Number(least, most) => return format!("a whole number from {least} to {most}"),
             Self::Endpoints => return format!("up to {MAX_ENDPOINTS} addresses that begin with http:// or https://"),
             Self::Ports => return format!("off, or a range of up to {MAX_SCANNED_PORTS} ports such as 8888-8896"),
+            Self::NumberOrAll(least, most) => return format!("all, or a whole number from {least} to {most}"),
             Self::Flag => "true or false",
+            Self::FlagOrBrief => "brief, true or false",
+            Self::Origins => "origins such as http://localhost:8080 or tauri://localhost, with no wildcard",
+            Self::EngineLimits => {
+                "a mapping such as {brave: {burst: 5, perMinute: 2}, braveapi: {perMonth: 900}}, with burst and perMinute above 0"
+            }
             Self::Text => "one line of text",
             Self::Names => "names with commas between them",
             Self::NamesOrOff => "off, or names with commas between them",
@@ -167,6 +185,14 @@ pub fn host_and_port(given: &str) -> Option<(String, Option<u16>)> {
     };
     let host = url::Host::parse(host.trim_end_matches('.')).ok().filter(|_| !host.contains('*'))?;
     Some((host.to_string(), port))
+}
+
+/// As a browser spells it in the `Origin` header.
+fn origin(given: &str) -> Option<String> {
+    let url = url::Url::parse(given).ok()?;
+    let host = url.host_str().filter(|host| !host.contains('*'))?.to_lowercase();
+    let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+    Some(format!("{}://{host}{port}", url.scheme()))
 }
 
 /// `8888-8896`, or one port.
@@ -238,6 +264,19 @@ mod tests {
             ("maxResults", json!(1000), json!(1000)),
             ("requestLog", json!("Off"), json!(false)),
             ("requestLog", json!(1), json!(true)),
+            ("requestLog", json!("Brief"), json!("brief")),
+            ("enginesPerSearch", json!("ALL"), json!("all")),
+            ("enginesPerSearch", json!("3"), json!(3)),
+            (
+                "engineLimits",
+                json!("{Brave: {burst: '5', per_minute: 0.5}, exaapi: {perMonth: 0}}"),
+                json!({"brave": {"burst": 5, "perMinute": 0.5}, "exaapi": {"perMonth": 0}}),
+            ),
+            (
+                "allowOrigins",
+                json!("HTTPS://App.test:443/chat, tauri://localhost http://[::1]:80"),
+                json!(["https://app.test", "tauri://localhost", "http://[::1]"]),
+            ),
             ("engines", json!("a，b、 c,,a"), json!(["a", "b", "c"])),
             ("engines", json!(r#"["a", "b,c"]"#), json!(["a", "b", "c"])),
             ("baseURL", json!("HTTP://One.test:80/search?q=x"), json!(["http://one.test"])),
@@ -273,7 +312,14 @@ mod tests {
             ("mode", json!("remote"), "auto, local, external"),
             ("port", json!(65536), "0 to 65535"),
             ("port", json!(1.5), "whole number"),
-            ("requestLog", json!("maybe"), "true or false"),
+            ("requestLog", json!("maybe"), "brief, true or false"),
+            ("enginesPerSearch", json!(0), "all, or"),
+            ("engineLimits", json!({"brave": {"perHour": 5}}), "perMinute"),
+            ("engineLimits", json!({"brave": {"burst": 0}}), "above 0"),
+            ("engineLimits", json!({"brave": 5}), "a mapping"),
+            ("allowOrigins", json!("*"), "no wildcard"),
+            ("allowOrigins", json!("null"), "origins"),
+            ("allowOrigins", json!("localhost:8080"), "http://localhost:8080"),
             ("engines", json!([["a"]]), "commas"),
             ("baseURL", json!("ftp://one.test"), "https://"),
             ("language", json!("english"), "zh-CN"),

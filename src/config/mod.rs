@@ -7,6 +7,7 @@ mod keys;
 mod kind;
 mod language;
 mod layers;
+mod limits;
 mod suggest;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,7 @@ use std::net::{IpAddr, Ipv4Addr};
 use std::path::{Path, PathBuf};
 
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 pub use self::credential::{Credential, MAX_CREDENTIAL_BYTES};
@@ -22,8 +23,8 @@ pub use self::endpoint::Endpoint;
 pub use self::file::File;
 pub use self::keys::{API_KEY, KEYS, Key, same as same_key};
 pub use self::kind::host_and_port;
-pub use self::language::refuse_unknown_language;
 pub use self::layers::{Layers, OptionOrigin, Values, client_defaults};
+pub use self::limits::EngineLimit;
 pub use self::suggest::closest;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::lock::ChangeLock;
@@ -44,6 +45,12 @@ pub struct Config {
     #[serde(default)]
     pub categories: Vec<String>,
     pub reserve_engines: Option<Reserve>,
+    /// `usize::MAX` for all.
+    #[serde(deserialize_with = "number_or_all")]
+    pub engines_per_search: usize,
+    /// By the engine's name in lower case.
+    #[serde(default)]
+    pub engine_limits: BTreeMap<String, EngineLimit>,
     pub language: String,
     pub safesearch: Option<u8>,
     pub max_results: usize,
@@ -51,11 +58,14 @@ pub struct Config {
     pub probe_timeout_ms: u64,
     pub pace_ms: u64,
     pub cache_ms: u64,
-    pub request_log: bool,
+    pub request_log: RequestLog,
     /// Whether `mcp` and `rpc` read pages.
     pub read: bool,
     #[serde(default)]
     pub allow_hosts: Vec<String>,
+    /// Each as a browser spells it in the `Origin` header.
+    #[serde(default)]
+    pub allow_origins: Vec<String>,
     pub browser: BrowserChoice,
 
     pub auth_enabled: bool,
@@ -92,6 +102,30 @@ pub struct Config {
     pub auto_update: bool,
     /// Where updates come from: a web address or a folder.
     pub repository: Option<String>,
+}
+
+fn number_or_all<'de, D: Deserializer<'de>>(value: D) -> Result<usize, D::Error> {
+    Ok(Value::deserialize(value)?.as_u64().map_or(usize::MAX, |number| number as usize))
+}
+
+/// What the request log keeps of a search.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(from = "Value")]
+pub enum RequestLog {
+    Off,
+    /// All but the query's text.
+    Brief,
+    Full,
+}
+
+impl From<Value> for RequestLog {
+    fn from(value: Value) -> Self {
+        match value.as_bool() {
+            Some(false) => Self::Off,
+            None => Self::Brief,
+            Some(true) => Self::Full,
+        }
+    }
 }
 
 /// The browser for pages that need scripts.
@@ -223,7 +257,11 @@ pub fn storable(changes: &[OptionChange]) -> Result<Vec<OptionChange>> {
 pub fn canonical(changes: &[OptionChange]) -> Result<Vec<OptionChange>> {
     let one = |(name, value): &OptionChange| {
         let key = Key::named(name)?;
-        Ok((key.name, read(key, value.as_ref().unwrap_or(&Value::Null), Path::new("."))?))
+        let value = read(key, value.as_ref().unwrap_or(&Value::Null), Path::new("."))?;
+        if let (kind::ValueKind::Language, Some(Value::String(tag))) = (key.kind, &value) {
+            language::refuse_unknown(tag)?;
+        }
+        Ok((key.name, value))
     };
     changes.iter().map(one).collect()
 }
@@ -236,7 +274,7 @@ fn read(key: &Key, value: &Value, folder: &Path) -> Result<Option<Value>> {
         };
         let error = Error::new(Code::InvalidConfig, message, format!("use {expected}")).with_option(key.name);
         match key.kind {
-            kind::ValueKind::Number(min, max) => error.with_range(min, max),
+            kind::ValueKind::Number(min, max) | kind::ValueKind::NumberOrAll(min, max) => error.with_range(min, max),
             _ => error,
         }
     })

@@ -18,7 +18,7 @@ const MAX_BYTES: u64 = 512 << 10;
 /// A search must not fail for its log, so failures pass. A profile is never created just for it.
 pub fn record(call: &Call, query: &Query, outcome: &Result<Reply>, took: Duration) {
     let layout = &call.context.layout;
-    if !call.config.request_log || !layout.profile().is_dir() {
+    if call.config.request_log == crate::config::RequestLog::Off || !layout.profile().is_dir() {
         return;
     }
     let to = match call.instance().kind {
