@@ -218,6 +218,11 @@ impl Config {
         file.write()
     }
 
+    /// Whether searches go to the server that this program runs.
+    pub fn is_managed(&self) -> bool {
+        self.mode == Mode::Local || (self.mode == Mode::Auto && self.base_url.is_empty())
+    }
+
     /// The existing instances, of which there is at least one.
     pub fn endpoints(&self) -> Result<Vec<Endpoint>> {
         if self.base_url.is_empty() {
