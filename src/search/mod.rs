@@ -17,7 +17,7 @@ use crate::config::Layers;
 use crate::error::{Code, Result};
 use crate::home::Context;
 use crate::instance::{Call, InstanceKind, Pool};
-use crate::provider::{Query, Reply};
+use crate::provider::{Query, Reply, Source};
 use crate::runtime::updates::UpdateRecord;
 use crate::sys::digest;
 use crate::sys::sync::{Cancel, SingleFlight};
@@ -51,6 +51,19 @@ impl Searcher {
     }
 
     pub fn search(&self, context: &Context, options: &Layers, request: Request, cancel: &Cancel) -> Result<Reply> {
+        self.search_with_progress(context, options, request, cancel, &|_| {})
+    }
+
+    /// Calls `on_sources`, on this thread, with the good sources so far each time they change, best first. The last
+    /// call has the reply's own sources.
+    pub fn search_with_progress(
+        &self,
+        context: &Context,
+        options: &Layers,
+        request: Request,
+        cancel: &Cancel,
+        on_sources: &dyn Fn(&[Source]),
+    ) -> Result<Reply> {
         let began = Instant::now();
         let fresh = request.fresh == Some(true);
         let (config, query, sites) = request.resolve(options)?;
@@ -65,6 +78,7 @@ impl Searcher {
         sites.enforce(&mut reply);
         reply.truncated = reply.sources.len() > config.max_results;
         reply.sources.truncate(config.max_results);
+        on_sources(&reply.sources);
         Ok(reply)
     }
 
