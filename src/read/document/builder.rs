@@ -13,6 +13,7 @@ pub struct Builder {
     anchors: Vec<String>,
     left_out: Vec<(String, usize)>,
     line: Option<usize>,
+    is_demoting: bool,
 }
 
 /// A block that takes children until it is given to `close`.
@@ -37,6 +38,11 @@ impl Builder {
     /// Tells the line of the source file on which the next blocks start.
     pub fn at_line(&mut self, line: usize) {
         self.line = Some(line);
+    }
+
+    /// Tells whether the next blocks are demoted.
+    pub fn demote(&mut self, is_demoted: bool) {
+        self.is_demoting = is_demoted;
     }
 
     /// Starts a section. It runs to the next heading of its level or a higher one, or to the end of the open block.
@@ -151,6 +157,7 @@ impl Builder {
             end: at + 1,
             anchors,
             line: self.line,
+            is_demoted: self.is_demoting,
         });
         self.open.push(at);
     }

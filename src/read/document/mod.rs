@@ -26,6 +26,9 @@ pub use self::decode::decode;
 pub use self::render::{Links, Part, Rendered};
 pub use self::text::{Text, code_span, is_worth_giving, subscript, superscript};
 
+/// The fragment of an address that asks for all of a page's text, with no choice of content.
+pub const WHOLE_PAGE: &str = "whole-page";
+
 #[derive(Default, Serialize, Deserialize)]
 pub struct Document {
     pub url: String,
@@ -34,7 +37,11 @@ pub struct Document {
     pub notices: Vec<String>,
     /// ISO 8601, as exact as the page gives it.
     pub published_at: Option<String>,
+    /// The last change, in the same form.
+    pub updated_at: Option<String>,
     pub author: Option<String>,
+    /// The address of the article's next page.
+    pub next: Option<String>,
     pub via: Option<Via>,
     /// In page order. Each block is followed by its descendants.
     pub blocks: Vec<Block>,
@@ -71,6 +78,9 @@ pub struct Block {
     /// In a text or Markdown file, the line on which it starts, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<usize>,
+    /// The page's class names suggest that it is not content, so it ranks lower among the passages.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_demoted: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

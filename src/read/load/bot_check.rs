@@ -1,6 +1,7 @@
 //! Recognises a page that asks for proof of a person. It is reported, and never solved.
 
 use dom_query::Document as Dom;
+use ureq::http::HeaderMap;
 
 use crate::error::{Code, Error};
 
@@ -31,6 +32,13 @@ const PHRASES: [&str; 22] = [
     "访问验证",
 ];
 const ELEMENTS: &str = "#challenge-form, #challenge-running, #px-captcha, script[src*='captcha-delivery']";
+
+/// Cloudflare, AWS and Vercel each say so in a header, whatever the status is.
+pub fn is_declared(headers: &HeaderMap) -> bool {
+    let mut actions =
+        ["cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated"].iter().flat_map(|it| headers.get(*it));
+    actions.any(|action| matches!(action.as_bytes(), b"challenge" | b"captcha"))
+}
 
 pub fn is_shown(dom: &Dom, title: &str, text: &str) -> bool {
     is_said(title, text) || (text.len() <= MAX_TEXT_BYTES && dom.select(ELEMENTS).exists())
