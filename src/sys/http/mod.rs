@@ -2,7 +2,7 @@
 
 pub mod authorities;
 mod forward;
-mod proxy;
+pub mod proxy;
 mod tunnel;
 
 use std::path::Path;
@@ -16,7 +16,7 @@ use ureq::unversioned::resolver::{DefaultResolver, Resolver};
 use ureq::{Body, SendBody};
 use url::{Host, Url};
 
-pub use self::proxy::{NamedProxy, parse_proxy, parse_proxy_with_port};
+pub use self::proxy::*;
 pub use self::tunnel::Tunnel;
 use crate::error::Result;
 use crate::sys::environment::Environment;
