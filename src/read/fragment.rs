@@ -8,6 +8,7 @@ use super::snapshot::{Snapshot, is_entry};
 use crate::words::fold;
 
 const TEXT_DIRECTIVE: &str = ":~:";
+const OFFSET_DIRECTIVE: &str = ":~:offset=";
 /// Forges put this before the ids in a rendered file, and a script takes it off.
 const FORGE_PREFIX: &str = "user-content-";
 
@@ -25,6 +26,14 @@ pub fn find(page: &Snapshot, fragment: &str) -> Option<Target> {
     let (name, directives) = fragment.split_once(TEXT_DIRECTIVE).unwrap_or((fragment, ""));
     let mut texts = directives.split('&').filter_map(|directive| directive.strip_prefix("text="));
     texts.find_map(|text| quoted_text(page, text)).or_else(|| named(page, name))
+}
+
+/// Takes `:~:offset=N` off the end of an address. A caller that can give nothing but an address reads on with that,
+/// and what the fragment held before stays, since it may choose an app's route or a PDF's pages.
+pub fn without_offset(address: &str) -> (&str, usize) {
+    let split = address.trim().rsplit_once(OFFSET_DIRECTIVE).filter(|(before, _)| before.contains('#'));
+    let parsed = split.and_then(|(before, offset)| Some((before.trim_end_matches('#'), offset.parse().ok()?)));
+    parsed.unwrap_or((address, 0))
 }
 
 /// The fragment that leads to a heading of a Markdown file, as forges make it.

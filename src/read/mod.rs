@@ -15,28 +15,24 @@ mod outline;
 mod page;
 mod passages;
 mod pdf;
+mod reader;
 mod route;
 mod snapshot;
 mod sources;
 pub mod worker;
 
-use std::sync::Arc;
-use std::time::Duration;
-
 use serde::Deserialize;
 use serde_json::json;
-use url::Url;
 
 use self::budget::Budget;
 pub use self::budget::MAX_CHARS;
-use self::cache::Cache;
 use self::document::Via;
-use self::fetch::Fetcher;
 use self::fragment::Target;
-use self::load::Loader;
 pub use self::load::browser::finding as browser_finding;
 pub use self::page::Page;
 use self::page::View;
+pub use self::reader::Reader;
+use self::reader::{OffsetFit, Resource, WantedCopy};
 use self::snapshot::Snapshot;
 pub use self::sources::{Evidence, ReadSources};
 use crate::config::Config;
@@ -65,37 +61,30 @@ pub struct Request {
     pub max_bytes: Option<usize>,
 }
 
-/// What the reads of one process share.
-#[derive(Clone, Default)]
-pub struct Reader {
-    cache: Arc<Cache>,
-    loader: Arc<Loader>,
-}
-
-/// A page to get, and the name that its copies are kept under.
-struct Resource<'a> {
-    fetcher: &'a Fetcher<'a>,
-    url: Url,
-    is_raw: bool,
-    key: String,
-}
-
 impl Reader {
     pub fn read(&self, context: &Context, config: &Config, request: &Request, cancel: &Cancel) -> Result<Page> {
         let budget = Budget::new(request.max_chars, request.max_bytes)?;
         request.check()?;
-        let fetcher = Fetcher::new(context, config, Duration::from_millis(config.timeout_ms), cancel)?;
-        let resource = Resource::new(&fetcher, &request.url, request.raw == Some(true))?;
-        let offset = request.offset.unwrap_or(0);
-        let (snapshot, about_copy) = match offset {
-            0 => (self.recent_copy(&resource, Duration::from_millis(config.cache_ms))?, None),
-            _ => self.same_copy(&resource, offset)?,
+        let (address, offset) = match (fragment::without_offset(&request.url), request.offset) {
+            ((address, _), Some(offset @ 1..)) => (address, offset),
+            (in_address, _) => in_address,
         };
+        let wanted = WantedCopy { address, is_raw: request.raw == Some(true), offset };
+        let copy = self.copy(context, config, wanted, cancel)?;
+        let snapshot = copy.snapshot.clone();
         if offset >= snapshot.total_chars {
-            return Err(past_the_end(offset, &snapshot, about_copy.as_deref() == Some(CHANGED)));
+            return Err(past_the_end(offset, &snapshot, copy.fit == OffsetFit::Changed));
         }
+        let about_copy = match copy.fit {
+            OffsetFit::Exact => None,
+            OffsetFit::Unknown => Some(format!(
+                "This part is from a new download. It fits earlier parts only if the page had {} characters then too.",
+                snapshot.total_chars
+            )),
+            OffsetFit::Changed => Some(CHANGED.to_owned()),
+        };
         // An offset goes on from a part that the fragment has led to.
-        let (target, about_fragment) = if offset == 0 { target(&snapshot, &request.url) } else { (None, None) };
+        let (target, about_fragment) = if offset == 0 { target(&snapshot, address) } else { (None, None) };
         let view = View {
             snapshot: &snapshot,
             offset,
@@ -116,33 +105,8 @@ impl Reader {
         if is_shortened {
             page.notices.push(budget::shortened("An offset reads on."));
         }
-        self.cache.record(&resource.key, &snapshot, page.next_offset);
+        self.record(&copy, page.next_offset);
         Ok(page)
-    }
-
-    fn recent_copy(&self, resource: &Resource, max_age: Duration) -> Result<Arc<Snapshot>> {
-        self.cache.newest(&resource.key, max_age).map_or_else(|| self.download(resource), Ok)
-    }
-
-    /// The copy that the offset was counted in, even if the model took its time. Otherwise a new one, with a notice.
-    fn same_copy(&self, resource: &Resource, offset: usize) -> Result<(Arc<Snapshot>, Option<String>)> {
-        let Some(origin) = self.cache.origin(&resource.key, offset) else {
-            let snapshot = self.download(resource)?;
-            let notice = format!(
-                "This part is from a new download. It fits earlier parts only if the page had {} characters then too.",
-                snapshot.total_chars
-            );
-            return Ok((snapshot, Some(notice)));
-        };
-        let snapshot = self.cache.copy(&resource.key, origin.digest).map_or_else(|| self.download(resource), Ok)?;
-        let has_changed = origin.is_doubtful || snapshot.digest != origin.digest;
-        Ok((snapshot, has_changed.then(|| CHANGED.to_owned())))
-    }
-
-    fn download(&self, resource: &Resource) -> Result<Arc<Snapshot>> {
-        let load = if resource.is_raw { Loader::raw } else { Loader::load };
-        let document = load(&self.loader, resource.fetcher, resource.url.clone())?;
-        Ok(self.cache.put(&resource.key, Snapshot::new(document)))
     }
 }
 
@@ -157,14 +121,6 @@ impl Request {
             return Err(Error::new(Code::InvalidQuery, "raw text has no outline or links", "ask for one at a time"));
         }
         Ok(())
-    }
-}
-
-impl<'a> Resource<'a> {
-    fn new(fetcher: &'a Fetcher, address: &str, is_raw: bool) -> Result<Self> {
-        let url = address::parse(address)?;
-        let key = format!("{is_raw} {}", fetcher.cache_key(&url));
-        Ok(Self { fetcher, url, is_raw, key })
     }
 }
 
