@@ -1,6 +1,7 @@
 //! The folder that holds everything: its paths and locks, and the context that carries them.
 
 pub mod builds;
+pub mod cache;
 pub mod command;
 mod context;
 mod layout;
