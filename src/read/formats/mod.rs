@@ -1,0 +1,1 @@
+//! Office files, books, tables and notebooks as documents.
