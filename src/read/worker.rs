@@ -3,9 +3,10 @@
 //! A parser can be made to panic, to loop or to take all memory, and a panic aborts this program. So the
 //! program runs itself again for each page, and only that process is lost.
 
+mod program;
+
 use std::alloc::System;
 use std::io::{self, BufRead, Read, Write};
-use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ use cap::Cap;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+pub use self::program::hold_program;
 use super::document::{self, Download};
 use super::load::examine::{self, Reading, Task};
 use crate::error::{Code, Error, IoContext, LogError, Result};
@@ -24,14 +26,14 @@ use crate::sys::{os, process};
 /// The hidden command that runs `serve`.
 pub const COMMAND: &str = "convert-page";
 const MAX_PROCESSOR_TIME: Duration = Duration::from_secs(8);
-/// By the clock, for a worker to be free and again for it to finish.
+/// Wall-clock time. It applies to the wait for a free worker, and again to the conversion.
 pub const MAX_WAIT: Duration = Duration::from_secs(120);
 const SHORTEST_WAIT: Duration = Duration::from_millis(100);
 const MAX_MEMORY_BYTES: usize = 200 << 20;
 /// The converters recurse once for each level of nesting.
 const STACK_BYTES: usize = 32 << 20;
 
-/// It has no limit but in a worker. The systems' own limits on memory differ, and macOS enforces none.
+/// Only a worker sets its limit. The systems' own limits on memory differ, and macOS enforces none.
 #[global_allocator]
 static ALLOCATOR: Cap<System> = Cap::new(System, usize::MAX);
 
@@ -45,17 +47,17 @@ struct Order {
 }
 
 pub(super) fn convert(
-    context: &Context,
+    _: &Context,
     download: &Download,
     task: Task,
     refresh: Option<&str>,
     cancel: &Cancel,
 ) -> Result<Reading> {
-    let program = program(context);
-    let mut command = Command::new(&program);
-    command.arg(COMMAND).arg("--home").arg(context.layout.home());
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = os::spawn_tied(&mut command).or_cannot("run", &program)?;
+    let executable = program::executable().map_err(|cause| Error::io("open this program's file", &cause))?;
+    let program = executable.path();
+    let mut command = Command::new(program);
+    command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = os::spawn_tied(&mut command).or_cannot("run", program)?;
     let pid = child.id();
     let watch = cancel.watch(move || os::terminate(pid).log_error());
     if let Some(mut stdin) = child.stdin.take() {
@@ -70,7 +72,7 @@ pub(super) fn convert(
     }
     // Once the child has been waited for, its id may be another's.
     drop(watch);
-    let ending = child.wait_with_output().or_cannot("wait for", &program)?;
+    let ending = child.wait_with_output().or_cannot("wait for", program)?;
     cancel.check()?;
     serde_json::from_slice(&answer).unwrap_or_else(|_| {
         let complaint = String::from_utf8_lossy(&ending.stderr);
@@ -128,12 +130,6 @@ fn wait_for(receiver: &Receiver<Result<Reading>>) -> Result<Reading> {
         used = process::info(std::process::id()).map_or(began.elapsed(), |own| own.cpu_time);
     }
     Err(too_complex(&format!("{} s of processor time", MAX_PROCESSOR_TIME.as_secs())))
-}
-
-/// An update may have replaced this program's file while `mcp` runs.
-fn program(context: &Context) -> PathBuf {
-    let mut candidates = std::env::current_exe().into_iter().chain([PathBuf::from("/proc/self/exe")]);
-    candidates.find(|path| path.exists()).unwrap_or_else(|| context.layout.binary())
 }
 
 fn too_complex(limit: &str) -> Error {
