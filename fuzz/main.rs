@@ -1,3 +1,8 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|body: &[u8]| searxng_bootstrap::fuzz::html(body));
+use std::sync::LazyLock;
+
+/// One build serves every target.
+static TARGET: LazyLock<String> = LazyLock::new(|| std::env::var("FUZZ_TARGET").expect("fuzz/run sets it"));
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| searxng_bootstrap::fuzz::run(&TARGET, input));
