@@ -36,12 +36,18 @@ use crate::read::worker;
 use crate::sys::environment::Environment;
 use crate::sys::logging;
 
-/// Private, key-less web search for AI agents.
-///
-/// With no command, it installs SearXNG, starts it, registers the service and connects DeepSeek
-/// Harness. Run again, it changes nothing. It remembers its flags; `config unset` forgets them.
+const ABOUT: &str = "\
+Private web search and page reading for AI agents, with no API key.
+
+  searxng-bootstrap                         Install SearXNG and start it; run again, it changes nothing
+  searxng-bootstrap connect                 Give your agents the search and read tools
+  searxng-bootstrap search QUERY --read 3   Search, and get the best passages of the results
+  searxng-bootstrap status                  See whether search works, and what to do if not";
+const AFTER_HELP: &str = "With no command it also registers a service and connects DeepSeek Harness. \
+    It remembers its flags; `config unset` forgets them.";
+
 #[derive(Parser)]
-#[command(name = NAME, version, max_term_width = 110)]
+#[command(name = NAME, version, about = ABOUT, after_help = AFTER_HELP, max_term_width = 110)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -68,7 +74,7 @@ struct Cli {
 enum Command {
     /// Search the web, starting the server if need be
     Search(search::Args),
-    /// Show a web page or a PDF as Markdown
+    /// Show web pages, PDFs and office files as Markdown
     Read(read::Args),
     /// Give agents such as Claude Code, Codex and Cursor the search tools
     Connect(connect::Args),
@@ -80,7 +86,7 @@ enum Command {
     Stop(server::Stop),
     /// Replace the server with one that has the present settings
     Restart,
-    /// Show the server's state and address
+    /// Show the server's state, its engines and proxy, and the connected agents
     Status,
     /// Show the server's log
     Logs(server::Logs),
@@ -88,7 +94,7 @@ enum Command {
     Doctor,
     /// List the search engines, find those that work on this network, and switch them
     Engines(engines::Args),
-    /// Show or set the proxy through which SearXNG reaches its engines
+    /// Show or set the proxy for downloads, engines and pages
     Proxy(proxy::Args),
     /// Read and change this program's options
     Config(config::Args),
