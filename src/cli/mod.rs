@@ -140,6 +140,7 @@ pub fn run() -> ExitCode {
     if std::env::args_os().nth(1).is_some_and(|command| command == worker::COMMAND) {
         return worker::serve().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
+    worker::hold_program();
     let parsed = parse();
     let wants_json = || std::env::args_os().any(|argument| argument == "--json");
     let console = Console::new(parsed.as_ref().map_or_else(|_| wants_json(), |cli| cli.json));
