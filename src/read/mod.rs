@@ -5,6 +5,7 @@ mod budget;
 mod cache;
 mod document;
 mod fetch;
+mod formats;
 mod fragment;
 #[cfg(fuzzing)]
 pub mod fuzz;
