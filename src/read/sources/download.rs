@@ -100,3 +100,143 @@ impl Job {
         Ok(snapshot)
     }
 }
+
+/// Pages that are fetched beyond those that are waited for, since some refuse and some are slow.
+const SPARES: usize = 3;
+/// The grace for a better-ranked page is this part of the time that the others took.
+const GRACE_SHARE: f32 = 0.15;
+const MAX_GRACE: Duration = Duration::from_millis(250);
+/// No better-ranked page is given up sooner than this after its start.
+const LEAST_CHANCE: Duration = Duration::from_millis(250);
+
+/// Dropping it cancels the pages that are still under way.
+pub struct PageRace(Arc<Race>);
+
+pub enum PageOutcome {
+    Read(Arc<Snapshot>),
+    Failed(crate::error::Error),
+    /// It was not needed, or not waited for.
+    Unread,
+}
+
+struct Race {
+    reader: Reader,
+    context: Context,
+    config: Config,
+    cancel: Cancel,
+    count: usize,
+    standings: std::sync::Mutex<Standings>,
+    changed: std::sync::Condvar,
+}
+
+#[derive(Default)]
+struct Standings {
+    order: Vec<String>,
+    entrants: std::collections::HashMap<String, Entrant>,
+}
+
+struct Entrant {
+    started: Instant,
+    outcome: Option<(Instant, Result<crate::read::reader::PageCopy>)>,
+}
+
+impl PageRace {
+    pub fn start(reader: &Reader, context: &Context, config: &Config, count: usize, cancel: &Cancel) -> Self {
+        let mut config = config.clone();
+        config.timeout_ms = config.timeout_ms.min(TIMEOUT.as_millis() as u64);
+        Self(Arc::new(Race {
+            reader: reader.clone(),
+            context: context.clone(),
+            config,
+            cancel: cancel.child(),
+            count,
+            standings: Default::default(),
+            changed: Default::default(),
+        }))
+    }
+
+    pub fn offer(&self, urls: &[&str]) {
+        let mut standings = crate::sys::sync::locked(&self.0.standings);
+        standings.order = urls.iter().map(ToString::to_string).collect();
+        self.0.start_missing(&mut standings);
+    }
+
+    pub fn finish(self, urls: &[&str], max_wait: Option<Duration>) -> Vec<PageOutcome> {
+        self.offer(urls);
+        let race = &self.0;
+        let deadline = Instant::now() + max_wait.unwrap_or(Duration::from_millis(race.config.timeout_ms) * 2);
+        let mut standings = crate::sys::sync::locked(&race.standings);
+        loop {
+            race.start_missing(&mut standings);
+            let now = Instant::now();
+            let end = standings.end(race.count).map_or(deadline, |end| end.min(deadline));
+            if end <= now {
+                break;
+            }
+            standings = race.changed.wait_timeout(standings, (end - now).min(MAX_GRACE)).unwrap().0;
+        }
+        let outcome = |url: &&str| match standings.entrants.get(*url).and_then(|entrant| entrant.outcome.as_ref()) {
+            Some((_, Ok(copy))) => {
+                race.reader.record(copy, None);
+                PageOutcome::Read(copy.snapshot.clone())
+            }
+            Some((_, Err(error))) => PageOutcome::Failed(error.clone()),
+            None => PageOutcome::Unread,
+        };
+        urls.iter().map(outcome).collect()
+    }
+}
+
+impl Drop for PageRace {
+    fn drop(&mut self) {
+        self.0.cancel.cancel();
+    }
+}
+
+impl Race {
+    fn start_missing(self: &Arc<Self>, standings: &mut Standings) {
+        let patience = Duration::from_millis(self.config.timeout_ms) / SLOW_DIVISOR;
+        let is_promising = |url: &&String| {
+            standings.entrants.get(*url).is_none_or(|entrant| match &entrant.outcome {
+                Some((_, outcome)) => outcome.is_ok(),
+                None => entrant.started.elapsed() < patience,
+            })
+        };
+        let field: Vec<_> = standings.order.iter().filter(is_promising).take(self.count + SPARES).cloned().collect();
+        for url in field {
+            let is_full = standings.entrants.len() >= self.count + SPARES + MAX_REPLACEMENTS;
+            if is_full || standings.entrants.contains_key(&url) || self.cancel.check().is_err() {
+                continue;
+            }
+            standings.entrants.insert(url.clone(), Entrant { started: Instant::now(), outcome: None });
+            let race = self.clone();
+            std::thread::spawn(move || {
+                let wanted = crate::read::reader::WantedCopy { address: &url, is_raw: false, offset: 0 };
+                let outcome = race.reader.copy(&race.context, &race.config, wanted, &race.cancel);
+                let mut standings = crate::sys::sync::locked(&race.standings);
+                standings.entrants.entry(url).and_modify(|entrant| entrant.outcome = Some((Instant::now(), outcome)));
+                race.start_missing(&mut standings);
+                race.changed.notify_all();
+            });
+        }
+    }
+}
+
+impl Standings {
+    fn end(&self, count: usize) -> Option<Instant> {
+        let entrants = || self.order.iter().filter_map(|url| self.entrants.get(url));
+        let best = entrants().filter(|entrant| !matches!(entrant.outcome, Some((_, Err(_))))).take(count);
+        let Some(last_start) = best.filter(|entrant| entrant.outcome.is_none()).map(|entrant| entrant.started).max()
+        else {
+            return Some(Instant::now() - Duration::from_millis(1));
+        };
+        let mut arrivals: Vec<_> = entrants()
+            .filter_map(|entrant| {
+                entrant.outcome.as_ref().filter(|(_, page)| page.is_ok()).map(|(at, _)| (*at, *at - entrant.started))
+            })
+            .collect();
+        arrivals.sort();
+        let (enough_at, took) = *arrivals.get(count - 1)?;
+        Some((enough_at + took.mul_f32(GRACE_SHARE).min(MAX_GRACE)).max(last_start + LEAST_CHANCE))
+    }
+}
