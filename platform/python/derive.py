@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,15 @@ class SettingsError(Exception):
         self.hint = hint
 
 
-def write(settings: Path, searx: Path, target: Path, secret: str, bind: str, port: int) -> None:
+def write(
+    settings: Path,
+    searx: Path,
+    target: Path,
+    secret: str,
+    bind: str,
+    port: int,
+    adjust: Callable[[Settings], None] = lambda derived: None,
+) -> None:
     derived = read(settings)
     check_certificates(derived)
 
@@ -61,6 +70,7 @@ def write(settings: Path, searx: Path, target: Path, secret: str, bind: str, por
         override("preferences", lock=[name for name in locked if name != "categories"])
     if "max_request_timeout" not in derived.get("outgoing", {}):
         override("outgoing", max_request_timeout=general_timeout(derived, searx))
+    adjust(derived)
     trust.apply(derived)
     for store in ("valkey", "redis"):
         derived.pop(store, None)

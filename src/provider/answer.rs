@@ -1,13 +1,13 @@
 //! Output that is no list entry: plain answers, translations, weather and infoboxes.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::text::{self, MAX_TITLE, items};
 
 const MAX_TEXT: usize = 2000;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Answer {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,

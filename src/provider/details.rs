@@ -1,14 +1,14 @@
-//! The facts that engines for packages, repositories and papers give beside a link.
+//! The facts that engines for packages, repositories, papers and images give beside a link.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::text::{self, MAX_NAME, items};
 
 const MAX_AUTHORS: usize = 10;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     version: Option<String>,
@@ -26,6 +26,8 @@ pub struct Details {
     repository_url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     docs_url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    image_url: Option<String>,
 }
 
 impl Details {
@@ -46,6 +48,7 @@ impl Details {
             pdf_url: text::web_address(&result["pdf_url"]),
             repository_url: repository_url.or_else(|| text::web_address(&links["Source code"])),
             docs_url: text::web_address(&links["Documentation"]),
+            image_url: image_address(result),
         };
         (details != Self::default()).then_some(details)
     }
@@ -61,8 +64,16 @@ impl Details {
             ("PDF", self.pdf_url.clone()),
             ("repository", self.repository_url.clone()),
             ("docs", self.docs_url.clone()),
+            ("image", self.image_url.clone()),
         ];
         let facts = facts.into_iter().filter_map(|(label, value)| Some(format!("{label} {}", value?)));
         facts.collect::<Vec<_>>().join(" · ")
     }
+}
+
+/// Some engines leave the scheme out, as a page may.
+fn image_address(result: &Value) -> Option<String> {
+    let address = result["img_src"].as_str()?;
+    let scheme = if address.starts_with("//") { "https:" } else { "" };
+    text::web_address(&format!("{scheme}{address}").into())
 }

@@ -1,5 +1,6 @@
 //! An engine that failed in a search. SearXNG gives its reason as one of a few English phrases.
 
+use std::fmt;
 use std::time::Duration;
 
 use clap::ValueEnum;
@@ -13,10 +14,14 @@ pub const NO_RESULTS: &str = "no results";
 /// SearXNG does not ask an engine for `ban_time_on_fail`, 5 s by default, after most failures.
 pub const SUSPENSION: Duration = Duration::from_millis(5100);
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct FailedEngine {
     pub name: String,
     pub reason: String,
+    /// In seconds: when it is asked again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub retry_after: Option<u64>,
 }
 
 /// The kind of a reason, for a face that words it itself.
@@ -53,12 +58,12 @@ impl Cause {
 
 impl FailedEngine {
     pub fn new(name: &str, reason: &str) -> Self {
-        Self { name: name.into(), reason: reason.into() }
+        Self { name: name.into(), reason: reason.into(), retry_after: None }
     }
 
     pub(super) fn read(entry: &Value) -> Option<Self> {
         let name = text::line(&entry[0], MAX_NAME).or_else(|| text::line(entry, MAX_NAME))?;
-        Some(Self { name, reason: text::line(&entry[1], MAX_NAME).unwrap_or_else(|| "no reason given".into()) })
+        Some(Self::new(&name, text::line(&entry[1], MAX_NAME).as_deref().unwrap_or("no reason given")))
     }
 
     /// The reason, whether the engine failed in this search or a moment ago.
@@ -92,5 +97,13 @@ impl FailedEngine {
 
     fn mentions(&self, words: &[&str]) -> bool {
         words.iter().any(|word| self.reason.contains(word))
+    }
+}
+
+/// Such as `brave (too many requests; retry in 30 s)`.
+impl fmt::Display for FailedEngine {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let retry = self.retry_after.map(|seconds| format!("; retry in {seconds} s")).unwrap_or_default();
+        write!(out, "{} ({}{retry})", self.name, self.reason)
     }
 }

@@ -18,6 +18,6 @@ pub use self::client::{Access, Client};
 pub use self::failure::{Cause, FailedEngine, NO_RESULTS, OFF_TOPIC, SUSPENSION};
 pub use self::junk::Judgement;
 pub use self::query::{Query, TIME_RANGES};
-pub use self::reply::{Reply, Source};
+pub use self::reply::{Reply, Source, page_key};
 pub use self::scan::neighbour_of;
 pub use self::topic::Topic;

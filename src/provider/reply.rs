@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use percent_encoding::percent_decode_str;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use url::Url;
 
 use super::answer::Answer;
 use super::details::Details;
@@ -18,8 +19,8 @@ const MAX_EXTRAS: usize = 8;
 const MAX_ENGINES: usize = 50;
 
 /// Serialises as `search --json` prints it.
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Reply {
     pub sources: Vec<Source>,
     pub truncated: bool,
@@ -32,8 +33,8 @@ pub struct Reply {
     pub notices: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
 pub struct Source {
     pub url: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -110,7 +111,7 @@ impl Reply {
 
     /// Such as `brave (too many requests), bing (timeout)`.
     pub fn failures(&self) -> String {
-        let each = self.failed_engines.iter().map(|engine| format!("{} ({})", engine.name, engine.reason));
+        let each = self.failed_engines.iter().map(FailedEngine::to_string);
         each.collect::<Vec<_>>().join(", ")
     }
 
@@ -151,4 +152,16 @@ impl Source {
             published_at: text::date(&result["publishedDate"]).or_else(|| text::date(&result["pubdate"])),
         })
     }
+}
+
+/// The same for each address that engines give for one page: they differ in the scheme, `www.`, a last slash, escapes
+/// and tracking parameters.
+pub fn page_key(address: &str) -> String {
+    let Ok(url) = Url::parse(address) else { return address.to_owned() };
+    let is_tracking =
+        |name: &str| name.starts_with("utm_") || matches!(name, "msockid" | "srsltid" | "gclid" | "fbclid");
+    let parameters: Vec<_> = url.query_pairs().filter(|(name, _)| !is_tracking(name)).collect();
+    let path = percent_decode_str(url.path().trim_end_matches('/')).decode_utf8_lossy();
+    let fragment = url.fragment().filter(|fragment| !fragment.starts_with(":~:")).unwrap_or_default();
+    format!("{}{path}{parameters:?}{fragment}", url.authority().trim_start_matches("www."))
 }

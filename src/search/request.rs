@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::provider::Query;
 
 /// The parameters of `rpc`'s `search`.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Request {
     pub query: String,
@@ -33,7 +33,7 @@ pub struct Request {
 }
 
 /// A credential for one call, or `false` for none at all. It is read by hand, because serde's errors quote what they refuse.
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 #[serde(transparent)]
 pub struct CallCredential(Value);
 

@@ -142,7 +142,7 @@ impl Tester<'_> {
             Err(error) if matches!(error.code, Code::InstanceError | Code::TooLarge) => error.message,
             Err(error) => return Err(error),
         };
-        Ok(Err(FailedEngine { name: name.to_owned(), reason }))
+        Ok(Err(FailedEngine::new(name, &reason)))
     }
 
     fn has_time(&self, needed: Duration) -> bool {
