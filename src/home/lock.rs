@@ -96,6 +96,11 @@ impl ChangeLock {
         is_held(&path).then(|| signature(&path)).flatten()
     }
 
+    /// Whether the one who holds it now, or held it last, took it for this.
+    pub fn was_last_for(layout: &Layout, purpose: Purpose) -> bool {
+        signature(&layout.change_lock()).is_some_and(|holder| holder.is_for(purpose))
+    }
+
     /// Such as `pid 12 (repair)`, while it is held.
     pub fn holder_name(layout: &Layout) -> Option<String> {
         let path = layout.change_lock();
