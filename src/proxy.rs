@@ -1,4 +1,4 @@
-//! Shows and changes the proxy through which SearXNG reaches its engines.
+//! Shows and changes the proxy of a profile.
 
 use std::path::PathBuf;
 
@@ -7,61 +7,120 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::event::WarningCode;
 use crate::home::Context;
-use crate::instance::{EditOutcome, Instance, SettingsEdit};
-use crate::settings::proxy::{self, ALL, Proxy, Route, ShellProxy};
+use crate::home::lock::{ChangeLock, Purpose};
+use crate::instance::{EditOutcome, Instance, InstanceKind, SettingsEdit, proxy_cure};
+use crate::server::supervisor;
+use crate::settings::proxy::{self, ALL, Proxy, ProxyInForce, Route};
 use crate::settings::{self, journal};
+use crate::sys::http::probe::ProxyFault;
+use crate::sys::http::{AmbientProxy, NamedProxy};
 use crate::sys::logins::masked;
 use crate::yaml::Document;
 
+/// The word for no proxy at all.
+const DIRECT: &str = "direct";
+
 /// Every address in it is masked.
 #[derive(Serialize)]
-pub struct Shown {
+#[serde(rename_all = "camelCase")]
+pub struct ProxyReport {
+    /// The settings' proxy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// Further addresses to take turns with, and those for certain schemes or hosts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub others: Vec<Other>,
-    /// Only when SearXNG has no proxy.
+    pub others: Vec<OtherRoute>,
+    /// Only when the settings have no proxy.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub shell: Option<ShellProxy>,
-    pub settings: PathBuf,
+    pub in_force: ProxyInForce,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settings: Option<PathBuf>,
     #[serde(flatten)]
     pub outcome: Option<EditOutcome>,
 }
 
 #[derive(Serialize)]
-pub struct Other {
+pub struct OtherRoute {
     pub pattern: String,
     pub url: String,
 }
 
-pub fn show(instance: Instance) -> Result<Shown> {
-    let file = instance.settings_file()?;
-    let is_unwritten = instance.config.settings.is_none() && !file.exists() && !file.is_symlink();
-    let routes = if is_unwritten { Vec::new() } else { proxy::routes(&settings::read(&file)?) };
-    let shell = ShellProxy::of(&instance.context.env).filter(|_| routes.is_empty());
-    let mut others: Vec<_> =
-        routes.into_iter().map(|route| Other { url: masked(&route.address), pattern: route.pattern }).collect();
-    let url = others.iter().position(|other| other.pattern == ALL).map(|index| others.remove(index).url);
-    Ok(Shown { url, others, shell, settings: file, outcome: None })
+/// The proxy that this process has from its environment or the system.
+#[derive(Serialize)]
+pub struct ShellProxy {
+    variable: &'static str,
+    url: String,
 }
 
-pub fn set(instance: Instance, url: &str) -> Result<Shown> {
-    let proxy = Proxy::parse(url)?;
+pub fn show(instance: Instance) -> Result<ProxyReport> {
+    let routes = routes_of(instance)?;
+    let shell = AmbientProxy::read(&instance.context.env).filter(|_| routes.is_empty()).map(|own| {
+        let (variable, address) = own.general();
+        ShellProxy { variable, url: masked(address) }
+    });
+    let mut others: Vec<_> =
+        routes.into_iter().map(|route| OtherRoute { url: masked(&route.address), pattern: route.pattern }).collect();
+    let url = others.iter().position(|other| other.pattern == ALL).map(|index| others.remove(index).url);
+    let in_force = ProxyInForce::of(instance.context, instance.config);
+    Ok(ProxyReport { url, others, shell, in_force, settings: instance.settings_file().ok(), outcome: None })
+}
+
+pub fn set(instance: Instance, given: &str) -> Result<ProxyReport> {
+    if given.trim().eq_ignore_ascii_case(DIRECT) {
+        return remove(instance, true);
+    }
+    let context = instance.context;
+    let mut proxy = Proxy::parse(given)?;
+    instance.settings_file()?;
+    let try_out = |proxy: &Proxy| instance.try_proxy(&NamedProxy::chosen(proxy.as_str()));
+    let mut fault = try_out(&proxy);
+    if fault == Some(ProxyFault::SpeaksSocks) && !given.contains("://") {
+        proxy = Proxy::parse(&format!("socks5h://{}", given.trim()))?;
+        context.events.notice(format!("That port speaks SOCKS, so it is saved as {}", masked(proxy.as_str())));
+        fault = try_out(&proxy);
+    }
     let ((), outcome) = SettingsEdit::run(instance, |change| {
         change.adds_secret = proxy.has_secret();
         change.put(&[], |document| proxy::write(document, proxy.as_str()))
     })?;
-    if let Some(trouble) = proxy.trouble() {
-        let address = masked(proxy.as_str());
-        let message =
-            format!("{address} {trouble}, so searches fail until it runs; `searxng-bootstrap proxy unset` goes back");
-        instance.context.events.warn(WarningCode::ProxyUnreachable, message);
+    proxy::set_direct(&context.layout, false)?;
+    if let Some(fault) = fault {
+        let cure = proxy_cure(&NamedProxy::chosen(proxy.as_str()), fault);
+        let message = format!("{} {}, so searches fail; {cure}", masked(proxy.as_str()), fault.describe());
+        context.events.warn(WarningCode::ProxyUnreachable, message);
     }
     report(instance, outcome)
 }
 
-pub fn unset(instance: Instance) -> Result<Shown> {
+/// Goes back to the proxy of the environment or the system.
+pub fn unset(instance: Instance) -> Result<ProxyReport> {
+    remove(instance, false)
+}
+
+/// What is to follow the settings' proxy is settled first, so that the server restarts once and bypasses nothing.
+fn remove(instance: Instance, direct: bool) -> Result<ProxyReport> {
+    let Instance { context, kind, .. } = instance;
+    let has_route = routes_of(instance)?.iter().any(Route::is_general);
+    let server = || supervisor::report(context).map(|report| report.and_then(|report| report.server_pid));
+    let server_before = server()?;
+    let held = ChangeLock::take(context, Purpose::Edit)?;
+    let is_changed = proxy::set_direct(&context.layout, direct)?;
+    if kind == InstanceKind::Managed {
+        proxy::pick_up_anew(context)?;
+    }
+    let needs_edit = has_route || settings::interrupted_edit(&context.layout);
+    drop(held);
+    let outcome = if needs_edit {
+        remove_from_settings(instance)?
+    } else {
+        supervisor::refresh(context)?;
+        EditOutcome { changed: is_changed, restarted: server()? != server_before, backup: None }
+    };
+    report(instance, outcome)
+}
+
+fn remove_from_settings(instance: Instance) -> Result<EditOutcome> {
     let ((), outcome) = SettingsEdit::run(instance, |change| {
         let earlier = before_set(instance.context, &change.document)?;
         change.put(&[], |document| match earlier {
@@ -72,7 +131,14 @@ pub fn unset(instance: Instance) -> Result<Shown> {
             None => proxy::remove(document),
         })
     })?;
-    report(instance, outcome)
+    Ok(outcome)
+}
+
+/// None for settings that are yet to be written, or that are another machine's.
+fn routes_of(instance: Instance) -> Result<Vec<Route>> {
+    let is_written = |file: &PathBuf| instance.config.settings.is_some() || file.symlink_metadata().is_ok();
+    let Some(file) = instance.settings_file().ok().filter(is_written) else { return Ok(Vec::new()) };
+    Ok(proxy::routes(&settings::read(&file)?))
 }
 
 /// The backup that differs from the file by one `set` alone. Only it can tell whether a parent key
@@ -87,9 +153,9 @@ fn before_set(context: &Context, now: &Document) -> Result<Option<Document>> {
     Ok(journal::backups(&context.layout)?.iter().filter_map(|backup| settings::read(backup).ok()).find(leads_here))
 }
 
-fn report(instance: Instance, outcome: EditOutcome) -> Result<Shown> {
+fn report(instance: Instance, outcome: EditOutcome) -> Result<ProxyReport> {
     let shown = show(instance)?;
-    for Other { pattern, url } in &shown.others {
+    for OtherRoute { pattern, url } in &shown.others {
         let is_general = Route { pattern: pattern.clone(), address: url.clone() }.is_general();
         let fix = if is_general {
             "`searxng-bootstrap proxy unset` removes that too"
@@ -99,5 +165,5 @@ fn report(instance: Instance, outcome: EditOutcome) -> Result<Shown> {
         let message = format!("requests that match {pattern} still go through {url}; {fix}");
         instance.context.events.warn(WarningCode::OtherProxyRoute, message);
     }
-    Ok(Shown { outcome: Some(outcome), ..shown })
+    Ok(ProxyReport { outcome: Some(outcome), ..shown })
 }

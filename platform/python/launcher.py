@@ -5,7 +5,6 @@ import json
 import os
 import sys
 import threading
-import traceback
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn, TextIO
@@ -62,7 +61,9 @@ def main() -> NoReturn:
     except application.StartError as failure:
         channel.say("failed", error=failure.fields)
     except Exception as error:
-        traceback.print_exc()
+        import logging
+
+        logging.exception("SearXNG failed")
         channel.say("failed", error=application.failure_of("SearXNG failed", error, []).fields)
     leave()
 
@@ -92,9 +93,10 @@ def perform(order: Order, root: Path, channel: Channel) -> None:
         trust.accept_company_authorities()
         app = application.load(order)
         import choice
+        import private_log
         import serve
 
-        app = choice.applied(app, Path(order["choice"]), order["settings"])
+        app = private_log.applied(choice.applied(app, Path(order["choice"]), order["settings"]))
         server = serve.Server(app, order["socket"], order["idleSeconds"], channel.say)
         channel.on_command = server.obey
         channel.on_close = server.ask_to_stop

@@ -8,7 +8,8 @@ use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::home::Context;
 use crate::instance::Instance;
-use crate::proxy::{self, Shown};
+use crate::proxy::{self, ProxyReport};
+use crate::settings::proxy::ProxySource;
 
 const MAX_INPUT_BYTES: u64 = 4096;
 
@@ -20,14 +21,15 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Show the proxy, with its password masked
+    /// Show the proxy in force and where it came from
     Show,
-    /// Send all engine requests through a proxy, then restart
+    /// Send searches, pages and downloads through a proxy
     Set {
-        /// Such as http://127.0.0.1:7890 or socks5h://user:password@host:1080; - reads it from stdin
+        /// Such as http://127.0.0.1:7890 or socks5h://user:password@host:1080; - reads it from stdin,
+        /// and `direct` ignores the proxy of the environment and the system
         url: String,
     },
-    /// Stop using the proxy, then restart
+    /// Go back to the proxy of the environment or the system, if there is one
     Unset,
 }
 
@@ -43,15 +45,17 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
         Action::Set { url } => proxy::set(instance, &url),
         Action::Unset => proxy::unset(instance),
     }?;
-    if let Some(shell) = &shown.shell {
-        context.events.notice(format!("{}; {}", shell.problem(), shell.fix()));
-    }
     console.outcome(&shown, || describe(&shown));
     Ok(())
 }
 
-fn describe(shown: &Shown) -> String {
-    let first = shown.url.clone().or_else(|| shown.others.is_empty().then(|| "No proxy".into()));
+fn describe(shown: &ProxyReport) -> String {
+    let first = match shown.in_force.source {
+        ProxySource::Settings => shown.url.clone(),
+        ProxySource::None => Some("No proxy".into()),
+        ProxySource::Direct => Some("No proxy, whatever the environment or the system names".into()),
+        ProxySource::Environment | ProxySource::System => Some(shown.in_force.describe()),
+    };
     let others = shown.others.iter().map(|other| format!("{} for {}", other.url, other.pattern));
     first.into_iter().chain(others).chain(shown.outcome.as_ref().map(describe_edit)).collect::<Vec<_>>().join("\n")
 }

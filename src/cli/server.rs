@@ -14,6 +14,7 @@ use crate::home::{Context, builds};
 use crate::instance::roster::Health;
 use crate::instance::{self, Status};
 use crate::server::supervisor::{self, RunState, Start};
+use crate::settings::proxy::ProxySource;
 
 #[derive(clap::Args)]
 pub struct Stop {
@@ -104,6 +105,7 @@ fn describe(status: &Status) -> String {
         ("cause", status.error.as_ref().map(|error| error.message.clone())),
         ("fix", status.error.as_ref().map(|error| error.hint.clone())),
         ("address", status.url.clone()),
+        ("proxy", (status.proxy.source != ProxySource::None).then(|| status.proxy.describe())),
         ("working", engines(Health::Good)),
         ("failing", engines(Health::Failing)),
         ("resting", engines(Health::Resting)),

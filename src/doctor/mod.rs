@@ -87,8 +87,8 @@ fn findings(instance: Instance) -> Vec<Finding> {
         let examined = settings::examine(context, &file, can_load, running.as_ref());
         catalogue = examined.catalogue;
         findings.extend(examined.findings);
-        findings.extend(proxy::findings(context, &file));
     }
+    findings.extend(proxy::findings(instance));
     findings.extend(match kind {
         InstanceKind::Managed => health::managed(instance, running.as_ref(), catalogue),
         InstanceKind::External => or_failure("json", health::external(instance)),

@@ -51,6 +51,11 @@ pub fn others(context: &Context) -> Vec<OtherBuild> {
     processes.iter().map(describe).collect()
 }
 
+/// Whether running this file would give the build of this process.
+pub fn is_this_build(program: &Path) -> bool {
+    running::this().is_some_and(|process| !runs_another_build(&process, program))
+}
+
 pub fn findings(context: &Context) -> Vec<Finding> {
     others(context).into_iter().map(|other| Finding::warning("build", other.message, other.fix)).collect()
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use sysinfo::{Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 pub struct Running {
     pub pid: u32,
@@ -19,10 +19,18 @@ pub struct Running {
 }
 
 pub fn all() -> Vec<Running> {
+    find(ProcessesToUpdate::All)
+}
+
+pub fn this() -> Option<Running> {
+    find(ProcessesToUpdate::Some(&[Pid::from_u32(std::process::id())])).pop()
+}
+
+fn find(processes: ProcessesToUpdate) -> Vec<Running> {
     let Ok(mut system) = System::new() else { return Vec::new() };
     let wanted = ProcessRefreshKind::nothing().without_tasks();
     let wanted = wanted.with_exe(UpdateKind::Always).with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, wanted);
+    system.refresh_processes_specifics(processes, true, wanted);
     system.processes().values().filter_map(|process| Running::of(process, &system)).collect()
 }
 

@@ -14,6 +14,7 @@ use crate::home::{Context, Layout};
 use crate::provider::Reply;
 use crate::server::background;
 use crate::server::supervisor::{self, Start};
+use crate::settings::proxy;
 use crate::sys::disk::modified;
 use crate::sys::sync::locked;
 
@@ -43,6 +44,7 @@ struct Generation {
     is_changing: bool,
     run_record: Option<SystemTime>,
     last_change: Option<SystemTime>,
+    proxy_record: Option<SystemTime>,
     /// Another profile may have mended the runtime that this one shares.
     store: (bool, Option<SystemTime>),
 }
@@ -56,6 +58,9 @@ impl Managed {
     pub fn start(&self, context: &Context, config: &Config, explicit: bool) -> Result<String> {
         // Attaching without a lease would pin a server that is meant to end with its clients.
         let how = Start { explicit, leased: true, timeout: Duration::from_millis(config.ensure.startup_timeout_ms) };
+        if explicit {
+            proxy::pick_up(context, config)?;
+        }
         let server = match supervisor::attach_or_clear(context, how)? {
             Some(server) => server,
             None => {
@@ -79,6 +84,7 @@ impl Managed {
     }
 
     fn attached(self: &Arc<Self>, call: &Call) -> Result<Arc<Attachment>> {
+        proxy::follow_for_search(call.context, call.config)?;
         let generation = Generation::now(&call.context.layout);
         match locked(&self.attachment).clone() {
             Some(attachment) if attachment.generation == generation && generation.is_running => return Ok(attachment),
@@ -113,7 +119,7 @@ impl Managed {
         std::thread::spawn(move || {
             while finished.recv_timeout(CHECK_AFTER) == Err(RecvTimeoutError::Timeout) {
                 if let Ok(_checking) = managed.checking.try_lock() {
-                    supervisor::replace_if_hung(&context).log_error();
+                    supervisor::refresh(&context).log_error();
                     std::thread::sleep(CHECK_AFTER / 2);
                 }
             }
@@ -149,6 +155,7 @@ impl Generation {
             is_changing: lock::is_held(&layout.change_lock()),
             run_record: modified(&layout.run_record()),
             last_change: modified(&lock::signature_path(&layout.change_lock())),
+            proxy_record: modified(&layout.proxy_record()),
             store: (lock::is_held(&layout.store_lock()), modified(&lock::signature_path(&layout.store_lock()))),
         }
     }

@@ -16,9 +16,10 @@ use std::path::PathBuf;
 
 pub use self::connection::Connection;
 pub use self::edit::{EditOutcome, SettingsEdit, unloadable};
+pub use self::network::proxy_cure;
 pub use self::pool::{Call, Pool};
 pub use self::status::{Status, status};
-use crate::config::{Config, Endpoint, Mode};
+use crate::config::{Config, Endpoint};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
 use crate::provider::Catalogue;
@@ -43,11 +44,7 @@ pub enum InstanceKind {
 
 impl InstanceKind {
     pub fn of(config: &Config) -> Self {
-        match config.mode {
-            Mode::Auto if config.base_url.is_empty() => Self::Managed,
-            Mode::Local => Self::Managed,
-            Mode::Auto | Mode::External => Self::External,
-        }
+        if config.is_managed() { Self::Managed } else { Self::External }
     }
 }
 

@@ -15,6 +15,7 @@ use crate::runtime::receipt::{Install, Receipt, Revision};
 use crate::runtime::updates::{UpdateRecord, UpdateStatus};
 use crate::server::service::{ServiceStatus, Unit};
 use crate::server::supervisor::{self, Presence, Report, RunRecord, RunState};
+use crate::settings::proxy::ProxyInForce;
 use crate::sys::{disk, process};
 
 /// Serialises as `status --json` prints it.
@@ -34,6 +35,7 @@ pub struct Status {
     pub held: bool,
     /// Searches go to an existing instance, whatever the state of this one.
     pub external: bool,
+    pub proxy: ProxyInForce,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub revision: Option<Revision>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -95,6 +97,7 @@ pub fn status(context: &Context, config: &Config) -> Result<Status> {
         settings: report.as_ref().map_or_else(|| config.settings_file(layout), |report| report.launch.settings.clone()),
         held: layout.hold().exists(),
         external: InstanceKind::of(config) == InstanceKind::External,
+        proxy: ProxyInForce::of(context, config),
         revision: install.map(Revision::of),
         error,
         service: Unit::installed(context)?.map(|unit| unit.status(context)),

@@ -1,24 +1,27 @@
 //! Work that no search may wait for. It runs as another process of this program, which outlives a short command.
 
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use super::choice::Choice;
 use crate::config::Config;
 use crate::error::{IoContext, Result};
-use crate::home::Context;
+use crate::home::{Context, Layout};
 use crate::runtime::updates::UpdateRecord;
-use crate::settings;
-use crate::settings::proxy::{self, ShellProxy};
+use crate::sys::http::AmbientProxy;
 use crate::sys::{os, process};
 
 /// This program, for the same profile.
 pub fn command(context: &Context) -> Command {
     let layout = &context.layout;
-    let program = std::env::current_exe().ok().filter(|program| program.exists()).unwrap_or_else(|| layout.binary());
-    let mut command = Command::new(program);
+    let mut command = Command::new(program(layout));
     command.args(layout.arguments()).current_dir(layout.home());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     command
+}
+
+pub fn program(layout: &Layout) -> PathBuf {
+    std::env::current_exe().ok().filter(|program| program.exists()).unwrap_or_else(|| layout.binary())
 }
 
 /// Tests these engines, and any other that is due.
@@ -45,13 +48,8 @@ pub fn update_if_due(context: &Context, config: &Config) -> Result<()> {
         return Ok(());
     }
     let mut command = command(context);
-    // A service has no proxy variables, and a network that needs a proxy for the engines needs it for the download too.
-    if ShellProxy::of(&context.env).is_none()
-        && let Ok(document) = settings::read(&config.settings_file(&context.layout))
-        && let Some(route) = proxy::routes(&document).first()
-    {
-        command.env("HTTPS_PROXY", &route.address);
-    }
+    // A supervisor's variables may be months old. Without them the update takes the profile's proxy.
+    AmbientProxy::remove_from(&mut command);
     spawn(command.args(["update", "--automatic"]))
 }
 

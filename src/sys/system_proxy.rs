@@ -1,11 +1,8 @@
 //! The proxy of Windows' Internet Options or of macOS' network settings, where most of their users set one.
 
-use std::net::IpAddr;
 use std::process::Command;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
-
-use ipnet::IpNet;
 
 use crate::sys::sync::locked;
 use crate::sys::{os, process};
@@ -68,34 +65,13 @@ impl SystemProxy {
         })
     }
 
-    pub fn exempts(&self, host: &str) -> bool {
-        list(&self.exceptions.to_ascii_lowercase()).any(|entry| match entry {
-            "<local>" => !host.contains(['.', ':']),
-            _ if let Some(network) = network(entry) => {
-                host.trim_matches(['[', ']']).parse().is_ok_and(|address: IpAddr| network.contains(&address))
-            }
-            _ => fits(host, entry.rsplit("://").next().unwrap_or(entry)),
-        })
+    pub fn exceptions(&self) -> impl Iterator<Item = &str> {
+        list(&self.exceptions)
     }
 }
 
 fn list(text: &str) -> impl Iterator<Item = &str> {
     text.split([';', ',', ' ']).filter(|entry| !entry.is_empty())
-}
-
-/// macOS leaves out trailing zeros, as in `169.254/16`.
-fn network(entry: &str) -> Option<IpNet> {
-    let (address, length) = entry.split_once('/')?;
-    let missing = if address.contains(':') { 0 } else { 3usize.saturating_sub(address.matches('.').count()) };
-    format!("{address}{}/{length}", ".0".repeat(missing)).parse().ok()
-}
-
-/// `*` stands for any text.
-fn fits(host: &str, pattern: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else { return host == pattern };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let between = host.strip_prefix(start).and_then(|host| host.strip_suffix(end));
-    middle.split('*').fold(between, |left, piece| Some(left?.split_once(piece)?.1)).is_some()
 }
 
 #[cfg(test)]
@@ -127,22 +103,8 @@ mod tests {
         let setting = SystemProxy::of_scutil(printed);
         assert_eq!(setting.address("https").as_deref(), Some("http://127.0.0.1:7890"));
         assert_eq!(setting.address("http").as_deref(), Some("socks5h://[::1]:7891"));
-        for host in ["printer.local", "169.254.1.2", "192.168.3.4", "corp.test", "intranet"] {
-            assert!(setting.exempts(host), "{host}");
-        }
-        assert!(!setting.exempts("example.org") && !setting.exempts("169.1.2.3"));
+        let exceptions: Vec<_> = setting.exceptions().collect();
+        assert_eq!(exceptions, ["*.local", "169.254/16", "192.168.0.0/16", "corp.test", "<local>"]);
         assert_eq!(SystemProxy::of_scutil("<dictionary> {\n  FTPPassive : 1\n}\n").address("https"), None);
-    }
-
-    #[test]
-    fn the_exceptions_stay_direct() {
-        let exceptions = "10.*;*.Corp.test; https://one.test;a*b*c;<local>".into();
-        let setting = SystemProxy { servers: String::new(), exceptions };
-        for host in ["10.1.2.3", "mirror.corp.test", "one.test", "intranet", "a.b.c"] {
-            assert!(setting.exempts(host), "{host}");
-        }
-        for host in ["110.1.2.3", "corp.test", "x.corp.test.example", "someone.test", "a.c", "[2001:db8::1]"] {
-            assert!(!setting.exempts(host), "{host}");
-        }
     }
 }

@@ -28,6 +28,7 @@ use crate::runtime::python::Borrowed;
 use crate::runtime::receipt::Install;
 use crate::runtime::{store, unpack};
 use crate::server::choice::Choice;
+use crate::settings::proxy;
 use crate::sys::{digest, disk, os};
 
 macro_rules! modules {
@@ -39,6 +40,8 @@ const MODULES: &[(&str, &str)] = &modules![
     "application.py",
     "serve.py",
     "guard.py",
+    "proxy.py",
+    "private_log.py",
     "caches.py",
     "speed.py",
     "trust.py",
@@ -218,6 +221,12 @@ impl<'a> Launcher<'a> {
         order["commit"] = json!(self.install.commit);
         order["date"] = json!(self.install.date);
         order["choice"] = json!(Choice::path(&self.context.layout));
+        order["proxy"] = match task {
+            Task::Serve { .. } => proxy::for_launcher(proxy::picked_up(&self.context.layout)),
+            // Some engines contact their sites as they load, and no server may have picked the proxy up yet.
+            Task::Check { .. } => proxy::for_launcher(proxy::ambient(self.context)),
+            _ => Value::Null,
+        };
         format!("{order}\n")
     }
 

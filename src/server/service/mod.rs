@@ -198,8 +198,5 @@ fn install(context: &Context, unit: &Unit, content: &str, backup: bool) -> Resul
         restored.log_error();
         return Err(error);
     }
-    if context.env.raw("SSL_CERT_FILE").is_some() && unit.kind != unit::ServiceKind::Task {
-        context.events.notice("A service does not see this shell's SSL_CERT_FILE. If engines need it, set outgoing.verify in the settings");
-    }
     unit.record(layout)
 }

@@ -100,6 +100,10 @@ impl Unit {
         Ok(Self::recorded(&context.layout)?.filter(is_signed))
     }
 
+    pub fn is_launchd(&self) -> bool {
+        self.kind == ServiceKind::Launchd
+    }
+
     /// Has the manager run the supervisor. Returns once that has taken the run lock, because
     /// every manager reports success for a program that it then fails to run.
     pub fn start(&self, context: &Context) -> Result<()> {

@@ -1,6 +1,4 @@
 //! The orders that a supervisor takes, and what it reports.
-//!
-//! A supervisor can be older or newer than its client, so these shapes only ever gain optional fields.
 
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
@@ -19,7 +17,6 @@ use crate::sys::digest;
 pub enum Order {
     /// With `check`, Python is first asked whether it is well. Nothing is replaced.
     Status {
-        #[serde(default)]
         check: bool,
     },
     /// Answered once a connection to the server will be, so a faulty Python is first replaced. With `lease`,
@@ -53,18 +50,14 @@ pub struct Report {
     pub pid: u32,
     pub server_pid: Option<u32>,
     pub pinned: bool,
+    /// As `this_build` gives it.
     pub version: String,
-    /// `launcher::ID` of the supervisor's build.
-    #[serde(default)]
-    pub launcher: String,
     pub launch: Launch,
     /// Of the settings file, as the server read it.
     pub settings_digest: String,
     /// What a check found wrong with Python. The state is then `Failed`.
-    #[serde(default)]
     pub fault: Option<String>,
-    /// The runtime has been mended since Python loaded it.
-    #[serde(default)]
+    /// The runtime has been mended, or another proxy picked up, since Python started.
     pub is_stale: bool,
 }
 
@@ -80,7 +73,12 @@ pub enum RunState {
     Failed,
 }
 
-pub type Reply = Result<Report>;
+pub type Answer = Result<Report>;
+
+/// The release and the launcher's code, which a supervisor takes from its own program.
+pub fn this_build() -> String {
+    format!("{}+{}", env!("CARGO_PKG_VERSION"), *launcher::ID)
+}
 
 impl Launch {
     pub fn new(layout: &Layout, config: &Config, install: Install) -> Self {
@@ -101,8 +99,11 @@ impl Report {
 
     /// A new address is bound while the old one serves, which fails where the two overlap.
     pub fn can_become(&self, wanted: &Launch) -> bool {
-        let runs_our_code = self.version == env!("CARGO_PKG_VERSION") && self.launcher == *launcher::ID;
-        runs_our_code && self.address.ip() == wanted.bind
+        self.is_this_build() && self.address.ip() == wanted.bind
+    }
+
+    pub fn is_this_build(&self) -> bool {
+        self.version == this_build()
     }
 
     pub fn is_sound(&self) -> bool {

@@ -1,5 +1,6 @@
-//! The server's log: two files of bounded size, with no secret in them.
+//! The server's log: two files of bounded size, with no secret and no query in them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
@@ -28,6 +29,19 @@ impl Log {
         Ok(Self { path: Arc::new(Mutex::new(layout.server_log())), secret: receipt::secret(layout)? })
     }
 
+    /// Earlier releases logged SearXNG's messages whole, with the addresses that hold the queries.
+    pub fn remove_old_queries(&self) -> Result<()> {
+        let path = locked(&self.path);
+        for file in [older_log(&path), path.clone()] {
+            let text = String::from_utf8_lossy(&disk::read(&file)?.unwrap_or_default()).into_owned();
+            let cleared: String = text.split_inclusive('\n').map(cut_after_host).collect();
+            if cleared != text {
+                disk::replace(&file, cleared.as_bytes())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Returns the line as it was written. A full disk must not stop the server, so failures pass.
     pub fn write(&self, line: &str) -> String {
         let line = without_passwords(&line.replace(&self.secret, "***"));
@@ -35,6 +49,16 @@ impl Log {
         disk::append_line(&locked(&self.path), &format!("{:.0} {line}", jiff::Timestamp::now()), MAX_BYTES).log_error();
         line
     }
+}
+
+/// Ends a line after the host of its first address that has more.
+fn cut_after_host(line: &str) -> Cow<'_, str> {
+    let end_of_host = |(start, mark): (usize, &str)| {
+        let rest = &line[start + mark.len()..];
+        let length = rest.find(['/', '?', ' ', '\n'])?;
+        rest[length..].starts_with(['/', '?']).then_some(start + mark.len() + length)
+    };
+    line.match_indices("://").find_map(end_of_host).map_or(line.into(), |end| format!("{}\n", &line[..end]).into())
 }
 
 /// The last lines of the server's log. A supervisor that died could not write that down, so it is added here.

@@ -30,13 +30,13 @@ use self::wire::{Contact, REPLY_TIMEOUT};
 use crate::config::Config;
 use crate::error::{Code, Error, IoContext, Remedy, Result};
 use crate::event::WarningCode;
-use crate::home::Context;
 use crate::home::lock::{self, ChangeLock, Purpose};
+use crate::home::{Context, builds};
 use crate::runtime::receipt::Install;
 use crate::server::background;
 use crate::server::launcher::Launcher;
 use crate::server::service::Unit;
-use crate::settings;
+use crate::settings::{self, proxy};
 use crate::sys::{disk, os, process};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(5);
@@ -69,7 +69,10 @@ pub struct Lease {
 /// Returns once a connection to the server will be answered. A running one is only attached to.
 pub fn start(context: &Context, config: &Config, how: Start) -> Result<Attached> {
     let deadline = Instant::now() + how.timeout;
-    if let Some(server) = attach(context, how, deadline)? {
+    if how.explicit {
+        proxy::pick_up(context, config)?;
+    }
+    if let Some(server) = attach(context, how, deadline)?.filter(|server| !is_outdated(context, &server.report)) {
         return Ok(server);
     }
     // Before the lock, so that a search does not wait out a whole install only to time out.
@@ -81,15 +84,13 @@ pub fn start(context: &Context, config: &Config, how: Start) -> Result<Attached>
 
 /// Attaches to a supervisor that answers, and ends one that never will. A healthy one costs a single message.
 pub fn attach_or_clear(context: &Context, how: Start) -> Result<Option<Attached>> {
-    // Without a heartbeat, a supervisor that hangs cannot be told from one that is still loading SearXNG.
-    let has_heartbeat = RunRecord::read(&context.layout)?.control.is_some_and(|control| control.heartbeat);
-    if has_heartbeat && let Some(server) = attach(context, how, Instant::now() + how.timeout)? {
-        return Ok(Some(server));
+    match attach(context, how, Instant::now() + how.timeout)? {
+        Some(server) => Ok(Some(server).filter(|server| !is_outdated(context, &server.report))),
+        None => end_unresponsive(context).map(|()| None),
     }
-    end_unresponsive(context).map(|()| None)
 }
 
-pub fn start_under(context: &Context, config: &Config, how: Start, held: &ChangeLock) -> Result<Attached> {
+pub fn start_under(context: &Context, config: &Config, mut how: Start, held: &ChangeLock) -> Result<Attached> {
     let layout = &context.layout;
     let deadline = Instant::now() + how.timeout;
     if how.explicit {
@@ -99,7 +100,11 @@ pub fn start_under(context: &Context, config: &Config, how: Start, held: &Change
     let mut child = None::<Child>;
     let outcome = loop {
         if let Some(server) = attach(context, how, deadline)? {
-            break Ok(server);
+            if launched || !is_outdated(context, &server.report) {
+                break Ok(server);
+            }
+            how.leased &= !server.report.pinned;
+            stop(context, false)?;
         }
         if Instant::now() >= deadline {
             break Err(too_slow(how.timeout));
@@ -175,19 +180,24 @@ pub fn restart(context: &Context, config: &Config) -> Result<String> {
     Install::current(&context.layout)?;
     let held = ChangeLock::take(context, Purpose::Restart)?;
     settings::undo_interrupted_edit(context, &held)?;
+    proxy::pick_up(context, config)?;
     reload(context, config, &held)?;
     Ok(start_under(context, config, Start::BY_HAND, &held)?.url)
 }
 
 /// Becomes the supervisor, until stopped.
 pub fn run_here(context: &Context, config: Result<Config>, leased: bool, on_ready: impl FnOnce(String)) -> Result<()> {
-    let launch =
-        config.and_then(|config| Ok(Launch::new(&context.layout, &config, Install::to_start(&context.layout)?)));
+    let launch = config.and_then(|config| {
+        let install = Install::to_start(&context.layout)?;
+        proxy::pick_up_as_server(context, &config)?;
+        Ok(Launch::new(&context.layout, &config, install))
+    });
     event_loop::run(context, launch, !leased, on_ready)
 }
 
-/// Replaces a Python that hangs, or ends a supervisor that does. Either cuts the connections that wait on them.
-pub fn replace_if_hung(context: &Context) -> Result<()> {
+/// Replaces a Python that hangs or has another proxy than the profile's, or ends a supervisor that hangs.
+/// The connections that wait on a hung one are cut.
+pub fn refresh(context: &Context) -> Result<()> {
     end_unresponsive(context)?;
     wire::send(&context.layout, Order::Attach { lease: true, wake: false }, START_TIMEOUT).map(drop)
 }
@@ -210,11 +220,21 @@ fn attach(context: &Context, how: Start, deadline: Instant) -> Result<Option<Att
     }
 }
 
+/// Whether it is another build's, and a start would bring this one. A service runs the home's copy of the program.
+fn is_outdated(context: &Context, report: &Report) -> bool {
+    let program = || match Unit::installed(context) {
+        Ok(None) => background::program(&context.layout),
+        _ => context.layout.binary(),
+    };
+    !report.is_this_build() && builds::is_this_build(&program())
+}
+
 /// Has the service manager run a supervisor, or else runs a detached one and returns it.
 fn launch(context: &Context, config: &Config, how: Start, held: &ChangeLock) -> Result<Option<Child>> {
     let layout = &context.layout;
     Install::to_start(layout)?;
     settings::undo_interrupted_edit(context, held)?;
+    proxy::pick_up(context, config)?;
     let record = RunRecord::read(layout)?;
     if record.failure.is_some() {
         RunRecord { failure: None, ..record }.write(layout)?;

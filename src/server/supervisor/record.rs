@@ -28,9 +28,6 @@ pub struct Control {
     pub pid: u32,
     pub port: u16,
     pub token: String,
-    /// Whether it shows signs of life while a reply is awaited.
-    #[serde(default)]
-    pub heartbeat: bool,
 }
 
 impl RunRecord {

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::control::{Order, Reply, Report};
+use super::control::{Answer, Order, Report};
 use super::hang::{self, HangWatch};
 use super::message::Message;
 use super::record::{Control, RunRecord};
@@ -27,14 +27,12 @@ const MAX_LINE: usize = 256 << 10;
 const MAX_UNKNOWN_CLIENTS: usize = 128;
 /// The time to send an order, once half of those places are taken.
 const CROWDED_TIMEOUT: Duration = Duration::from_millis(100);
+/// Until the reply, a space is sent at this interval, so that a slow start is not taken for a hang.
 const HEARTBEAT: Duration = Duration::from_millis(200);
 
 #[derive(Serialize, Deserialize)]
 struct Envelope {
     token: String,
-    /// Asks for a space at each heartbeat until the reply.
-    #[serde(default)]
-    heartbeat: bool,
     #[serde(flatten)]
     order: Order,
 }
@@ -60,16 +58,14 @@ pub fn send(layout: &Layout, order: Order, timeout: Duration) -> Result<Contact>
     let deadline = Instant::now() + timeout;
     let mut watch = HangWatch::new(control.pid);
     let mut is_hung = false;
-    // An older supervisor has no heartbeat, so its silence means something only where it answers at once.
-    let must_speak = control.heartbeat || matches!(order, Order::Status { .. });
-    let exchange = || -> io::Result<(Reply, TcpStream)> {
+    let exchange = || -> io::Result<(Answer, TcpStream)> {
         let stream = TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, control.port).into(), REPLY_TIMEOUT)?;
-        write_line(&stream, &Envelope { token: control.token, heartbeat: true, order })?;
+        write_line(&stream, &Envelope { token: control.token, order })?;
         let reply = read_line(&stream, hang::INTERVAL, |has_spoken| {
             if has_spoken {
                 watch.answered();
             }
-            is_hung = must_speak && !has_spoken && watch.is_hung();
+            is_hung = !has_spoken && watch.is_hung();
             !is_hung && Instant::now() < deadline
         })?;
         watch.answered();
@@ -87,7 +83,7 @@ pub fn listen(inbox: Sender<Message>) -> Result<Control> {
     let bound =
         os::listen((Ipv4Addr::LOCALHOST, 0).into()).and_then(|listener| Ok((listener.local_addr()?.port(), listener)));
     let (port, listener) = bound.map_err(|cause| Error::io("listen on loopback", &cause))?;
-    let control = Control { pid: std::process::id(), port, token: digest::random(), heartbeat: true };
+    let control = Control { pid: std::process::id(), port, token: digest::random() };
     // Comparing digests takes the same time however much of a guess is right.
     let expected = Arc::new(digest::of_bytes(control.token.as_bytes()));
     std::thread::spawn(move || {
@@ -115,7 +111,7 @@ fn serve_client(mut stream: &TcpStream, expected: Arc<String>, inbox: &Sender<Me
         let is_crowded = Arc::strong_count(&expected) > MAX_UNKNOWN_CLIENTS / 2;
         began.elapsed() < if is_crowded { CROWDED_TIMEOUT } else { REPLY_TIMEOUT }
     };
-    let Envelope { token, heartbeat, order } = read_line(stream, CROWDED_TIMEOUT, has_time).ok()?;
+    let Envelope { token, order } = read_line(stream, CROWDED_TIMEOUT, has_time).ok()?;
     if digest::of_bytes(token.as_bytes()) != *expected {
         return None;
     }
@@ -126,8 +122,7 @@ fn serve_client(mut stream: &TcpStream, expected: Arc<String>, inbox: &Sender<Me
     loop {
         match reply.recv_timeout(HEARTBEAT) {
             Ok(reply) => break write_line(stream, &reply).log_error(),
-            Err(RecvTimeoutError::Timeout) if heartbeat => drop(stream.write_all(b" ")),
-            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Timeout) => drop(stream.write_all(b" ")),
             Err(RecvTimeoutError::Disconnected) => return None,
         }
     }

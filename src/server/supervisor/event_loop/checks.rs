@@ -1,16 +1,21 @@
-//! Asks Python whether it is well, and replaces one that is not or whose runtime was mended.
+//! Asks Python whether it is well, and replaces one that is not or whose runtime or proxy has changed.
 
 use std::sync::mpsc::Sender;
 use std::time::SystemTime;
 
 use super::starts::ended_for;
 use super::{Exit, ServerState, Supervisor};
+use crate::config::Config;
+use crate::error::LogError;
+use crate::event::Events;
+use crate::home::Context;
 use crate::runtime::store::Inventory;
-use crate::server::supervisor::control::{Launch, Reply, Report, RunState};
+use crate::server::supervisor::control::{Answer, Launch, Report, RunState};
 use crate::server::supervisor::message::Message;
+use crate::settings::proxy;
 
 impl Supervisor<'_> {
-    pub(super) fn answer_status(&self, check: bool, answer: Sender<Reply>) {
+    pub(super) fn answer_status(&self, check: bool, answer: Sender<Answer>) {
         let report = self.report();
         let (ServerState::Awake(process), true) = (&self.server, check) else { return drop(answer.send(Ok(report))) };
         let health = process.health.clone();
@@ -23,16 +28,31 @@ impl Supervisor<'_> {
     }
 
     /// Python is asked on another thread, because the verdict can take seconds.
-    pub(super) fn check(&self, client: Option<Sender<Reply>>) {
+    pub(super) fn check(&self, client: Option<Sender<Answer>>) {
         match (&self.server, client) {
             (ServerState::Awake(process), client) => {
                 let pid = process.pid();
                 let health = process.health.clone();
                 let inbox = self.sender.clone();
-                std::thread::spawn(move || drop(inbox.send(Message::Checked { pid, fault: health.fault(), client })));
+                let follow_proxy = client.is_none().then(|| self.proxy_follower());
+                std::thread::spawn(move || {
+                    follow_proxy.into_iter().for_each(|follow| follow());
+                    drop(inbox.send(Message::Checked { pid, fault: health.fault(), client }));
+                });
             }
             (_, Some(client)) => drop(client.send(Ok(self.report()))),
             (_, None) => {}
+        }
+    }
+
+    /// A client of the plain address cannot notice that the proxy is gone, so with no other client the supervisor does.
+    pub(super) fn proxy_follower(&self) -> impl FnOnce() + use<> {
+        let context = Context { events: Events::new(drop), ..self.context.clone() };
+        let has_clients = self.clients > 0;
+        move || {
+            if !has_clients {
+                Config::load(&context).and_then(|config| proxy::follow_as_server(&context, &config)).log_error();
+            }
         }
     }
 
@@ -42,6 +62,14 @@ impl Supervisor<'_> {
                 process.kill();
             }
             self.back_off(ended_for(&fault))?;
+            return self.revive();
+        }
+        if self.has_another_proxy() {
+            self.log.write("the proxy has changed, so SearXNG is loaded again");
+            // Connections wait for the new server, since the old one would take them past the proxy.
+            if let ServerState::Awake(process) = std::mem::replace(&mut self.server, ServerState::Absent) {
+                process.retire(self.log);
+            }
             return self.revive();
         }
         if self.is_stale() {
@@ -61,6 +89,10 @@ impl Supervisor<'_> {
 
     pub(super) fn is_stale(&self) -> bool {
         let now = self.time_of_runtime(&self.launch);
-        self.server_pid().is_some() && now.is_some() && now != self.runtime_time
+        (self.server_pid().is_some() && now.is_some() && now != self.runtime_time) || self.has_another_proxy()
+    }
+
+    fn has_another_proxy(&self) -> bool {
+        self.server_pid().is_some() && proxy::picked_up(&self.context.layout) != self.proxy
     }
 }

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant, SystemTime};
 
 pub use self::starts::{START_TIMEOUT, too_slow};
-use super::control::{Launch, Order, Report, RunState};
+use super::control::{self, Launch, Order, Report, RunState};
 use super::log::Log;
 use super::message::Message;
 use super::port::{self, Port};
@@ -18,10 +18,11 @@ use super::record::RunRecord;
 use super::{presence, wire};
 use crate::config::Config;
 use crate::error::{Error, LogError, Result};
-use crate::home::Context;
 use crate::home::lock::{RunLock, RuntimeLease};
+use crate::home::{Context, cache};
 use crate::server::background;
-use crate::server::launcher::{self, LauncherEvent};
+use crate::server::launcher::LauncherEvent;
+use crate::sys::http::AmbientProxy;
 use crate::sys::{digest, os};
 
 const FIRST_CLIENT_TIMEOUT: Duration = Duration::from_secs(15);
@@ -55,6 +56,7 @@ pub fn run(context: &Context, launch: Result<Launch>, pinned: bool, on_ready: im
     let earlier = RunRecord::read(&context.layout)?;
     let mut record = RunRecord { port: earlier.port, ..RunRecord::default() };
     let log = Log::open(&context.layout)?;
+    log.remove_old_queries().log_error();
     if let Some(pid) = earlier.uncleared_pid(&context.layout) {
         log.write(&presence::death(pid).message);
     }
@@ -69,6 +71,7 @@ pub fn run(context: &Context, launch: Result<Launch>, pinned: bool, on_ready: im
     });
     // A home that is being deleted must not be written to again.
     if held.is_in_place() {
+        cache::sweep(&context.layout);
         log.write(&outcome.as_ref().map_or_else(|error| format!("gave up: {error}"), |()| "stopped".into()));
         RunRecord { control: None, failure: outcome.clone().err(), ..record }.write(&context.layout)?;
     }
@@ -91,6 +94,8 @@ struct Supervisor<'a> {
     settings: Vec<u8>,
     /// When the runtime was last built or mended, as of Python's start.
     runtime_time: Option<SystemTime>,
+    /// The picked-up proxy, as of Python's start.
+    proxy: Option<AmbientProxy>,
     record: RunRecord,
     sender: Sender<Message>,
     crashes: Vec<Instant>,
@@ -132,6 +137,7 @@ impl<'a> Supervisor<'a> {
             launch,
             settings: Vec::new(),
             runtime_time: None,
+            proxy: None,
             record: record.clone(),
             inbox,
             sender,
@@ -180,7 +186,10 @@ impl<'a> Supervisor<'a> {
                 }
                 Some(Message::Python(pid, event)) if Some(pid) == self.server_pid() => self.on_server_gone(event)?,
                 Some(Message::ConnectionWaiting) if self.server_pid().is_some() => self.check(None),
-                Some(Message::ConnectionWaiting) => self.revive()?,
+                Some(Message::ConnectionWaiting) => {
+                    self.proxy_follower()();
+                    self.revive()?;
+                }
                 _ => {}
             }
         }
@@ -244,8 +253,7 @@ impl<'a> Supervisor<'a> {
             pid: std::process::id(),
             server_pid: self.server_pid(),
             pinned: self.pinned,
-            version: env!("CARGO_PKG_VERSION").into(),
-            launcher: launcher::ID.clone(),
+            version: control::this_build(),
             launch: self.launch.clone(),
             settings_digest: digest::of_bytes(&self.settings),
             fault: None,

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::{CHECK_INTERVAL, Exit, ServerState, Supervisor};
 use crate::error::{Code, Error, LogError, Remedy, Result};
+use crate::home::cache;
 use crate::home::lock::RuntimeLease;
 use crate::runtime::receipt::Receipt;
 use crate::runtime::store;
@@ -15,6 +16,7 @@ use crate::server::supervisor::last_good;
 use crate::server::supervisor::message::Message;
 use crate::server::supervisor::port::Port;
 use crate::server::supervisor::python::PythonProcess;
+use crate::settings::proxy;
 use crate::sys::process::{self, Activity};
 use crate::sys::{disk, os};
 
@@ -34,6 +36,7 @@ impl Supervisor<'_> {
         let moved =
             (!launch.fits(self.port.address)).then(|| Port::bind(launch.bind, launch.port, None)).transpose()?;
         let runtime_time = self.time_of_runtime(&launch);
+        let proxy = proxy::picked_up(&self.context.layout);
         let (process, settings) = self.load(&launch, moved.as_ref()).map_err(|exit| self.explain(&launch, exit))?;
         Receipt::confirm_proposal(&self.context.layout, &launch.install.runtime)?;
         if let ServerState::Awake(old) = std::mem::replace(&mut self.server, ServerState::Awake(process)) {
@@ -45,6 +48,7 @@ impl Supervisor<'_> {
         self.launch = launch;
         self.settings = settings;
         self.runtime_time = runtime_time;
+        self.proxy = proxy;
         self._lease = lease;
         if let Some(port) = moved {
             self.record.port = Some(port.address.port());
@@ -131,6 +135,7 @@ impl Supervisor<'_> {
             self.server = ServerState::Asleep;
             self.watch_port()?;
             self.log.write("asleep until the next connection");
+            cache::sweep(&self.context.layout);
             os::trim_code_pages();
             return Ok(());
         }
