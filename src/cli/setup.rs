@@ -49,6 +49,9 @@ pub struct Args {
     /// Skip the first install's test search
     #[arg(long)]
     no_check: bool,
+    /// Check this runtime's files and mend them from the kept downloads, for a server that suspects them
+    #[arg(long, hide = true, value_name = "RUNTIME")]
+    mend: Option<String>,
 
     #[command(flatten)]
     inputs: Inputs,
@@ -105,6 +108,12 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
     if args.purge && !args.yes && !args.print {
         let hint = "add --yes to confirm, or --print to see what would go";
         return Err(Error::new(Code::Usage, "--purge removes this profile's settings and credentials for good", hint));
+    }
+    if let Some(runtime) = &args.mend {
+        let message = setup::mend(context, runtime)?;
+        let verdict = json!({"event": if message.is_some() { "mended" } else { "whole" }, "message": message});
+        console.outcome(&verdict, || message.unwrap_or_else(|| "Nothing is wrong".into()));
+        return Ok(());
     }
     let request = args.request(context)?;
     if args.print {

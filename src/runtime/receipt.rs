@@ -50,6 +50,12 @@ impl Receipt {
         })
     }
 
+    fn in_force_or_proposed(layout: &Layout) -> Result<Vec<Self>> {
+        // In this order, because a supervisor may turn the proposal into the receipt meanwhile.
+        let proposed = Self::read_from(&proposal(layout))?.intact();
+        Ok(proposed.into_iter().chain(Self::read(layout)?.intact()).collect())
+    }
+
     pub fn write(&self, layout: &Layout, _held: &ChangeLock) -> Result<()> {
         disk::write_record(&layout.receipt(), FORMAT, self)
     }
@@ -113,6 +119,23 @@ impl Install {
         }
     }
 
+    /// The install that a server on `runtime` was given.
+    pub fn with_runtime(layout: &Layout, runtime: &str) -> Result<Self> {
+        let found = Receipt::in_force_or_proposed(layout)?.into_iter().flat_map(|it| [Some(it.current), it.previous]);
+        found.flatten().find(|install| install.runtime == runtime).ok_or_else(|| {
+            Error::new(Code::NotPrepared, format!("no receipt names {runtime}"), "run `searxng-bootstrap --repair`")
+        })
+    }
+
+    /// The manifest that it was built from.
+    pub fn pins(&self, layout: &Layout) -> Result<Manifest> {
+        let built_in = Manifest::embedded();
+        if built_in.id() == self.manifest {
+            return Ok(built_in);
+        }
+        Manifest::in_force(Some(&manifest_copy(layout, &self.manifest)))
+    }
+
     /// The install in use, or why there is none.
     pub fn current(layout: &Layout) -> Result<Self> {
         let broken = |what: String| {
@@ -166,10 +189,9 @@ pub fn siblings(layout: &Layout) -> Result<Vec<Layout>> {
 pub fn references_of_others(layout: &Layout) -> Result<Option<BTreeSet<String>>> {
     let mut references = BTreeSet::new();
     for sibling in siblings(layout)? {
-        match Receipt::read(&sibling) {
-            Ok(Record::Intact(receipt)) => references.extend(receipt.references()),
-            Ok(Record::Absent) => {}
-            Ok(Record::Damaged) | Err(_) => return Ok(None),
+        match (Receipt::in_force_or_proposed(&sibling), Receipt::read(&sibling)) {
+            (Err(_), _) | (_, Ok(Record::Damaged)) => return Ok(None),
+            (Ok(receipts), _) => references.extend(receipts.iter().flat_map(Receipt::references)),
         }
     }
     Ok(Some(references))

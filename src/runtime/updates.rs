@@ -30,6 +30,13 @@ pub struct UpdateRecord {
     /// The revisions that failed their trial since the last switch, oldest first. No automatic update tries them again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub refused: Vec<Refusal>,
+    /// A rollback has come after the last refusal, so `status` no longer shows that.
+    pub are_refusals_past: bool,
+    /// The last update could not reach the repository, so advising another would not help.
+    pub is_repository_blocked: bool,
+    /// The enabled engines that the last update lost, each with its reason.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub lost_engines: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -44,6 +51,9 @@ pub struct Refusal {
 pub struct Rollback {
     pub commit: String,
     pub date: String,
+    /// It would undo a rollback.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub forward: bool,
 }
 
 /// The part of `status` that is about updates.
@@ -58,7 +68,9 @@ pub struct UpdateStatus {
 
 impl UpdateStatus {
     pub fn of(layout: &Layout) -> Self {
-        let refused_update = UpdateRecord::read(layout).ok().and_then(|mut record| record.refused.pop());
+        let record = UpdateRecord::read(layout).ok();
+        let refused_update =
+            record.filter(|record| !record.are_refusals_past).and_then(|mut record| record.refused.pop());
         Self { refused_update, rollback: Rollback::of(layout) }
     }
 }
@@ -66,7 +78,8 @@ impl UpdateStatus {
 impl Rollback {
     pub fn of(layout: &Layout) -> Option<Self> {
         let previous = Receipt::read(layout).ok()?.intact()?.previous?;
-        Some(Self { commit: previous.commit, date: previous.date })
+        let forward = UpdateRecord::read(layout).is_ok_and(|record| record.rejected.as_ref() == Some(&previous.commit));
+        Some(Self { commit: previous.commit, date: previous.date, forward })
     }
 }
 
@@ -83,19 +96,34 @@ impl UpdateRecord {
         Self::note_check(layout, |record| record.is_due())
     }
 
+    /// Changes the record, and begins a new week.
     pub fn note_check<T>(layout: &Layout, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
+        Self::change(layout, |record| {
+            let outcome = change(record);
+            record.checked_at = jiff::Timestamp::now().as_second();
+            outcome
+        })
+    }
+
+    pub fn change<T>(layout: &Layout, change: impl FnOnce(&mut Self) -> T) -> Result<T> {
         let _held = RecordLock::take(&path(layout))?;
         let mut record = Self::read(layout)?;
         let outcome = change(&mut record);
-        record.checked_at = jiff::Timestamp::now().as_second();
         disk::write_record(&path(layout), FORMAT, &record).map(|()| outcome)
+    }
+
+    /// An error whose cure is a newer revision, with the way to one that is open on this network.
+    pub fn advise(layout: &Layout, code: Code, message: impl Into<String>) -> Error {
+        let error = Error::new(code, message, "run `searxng-bootstrap update`").with_remedy(Remedy::Update);
+        if Self::read(layout).is_ok_and(|record| record.is_repository_blocked) { past_block(error) } else { error }
     }
 
     /// Gives the remedy `rollback` to a failure of the managed server that a recent switch may have caused.
     pub fn blame_recent_switch(layout: &Layout, error: Error) -> Error {
         let is_of_searxng =
             matches!(error.code, Code::EnginesFailed | Code::InstanceError | Code::NotJson | Code::StartFailed);
-        let has_known_cause = matches!(error.remedy, Some(Remedy::SetProxy | Remedy::ChangeOption | Remedy::Start));
+        let has_known_cause = matches!(error.remedy, Some(Remedy::SetProxy | Remedy::ChangeOption | Remedy::Start))
+            || error.fields.retry_after.is_some();
         if !is_of_searxng || has_known_cause || disk::is_older_than(&layout.receipt(), RECENT) {
             return error;
         }
@@ -119,6 +147,14 @@ impl UpdateRecord {
     fn is_due(&self) -> bool {
         jiff::Timestamp::now().as_second().abs_diff(self.checked_at) >= INTERVAL_SECONDS
     }
+}
+
+/// Gives `error` the ways to a newer revision where its repository cannot be reached.
+pub fn past_block(error: Error) -> Error {
+    let hint = "a newer SearXNG cannot be fetched from its repository on this network. Before updating again, set a \
+                proxy with `searxng-bootstrap proxy set URL`, or name a mirror or a local checkout in SEARXNG_REPO. \
+                Or update on another machine, make a bundle there, and install it with --from DIR --manifest FILE";
+    Error { hint: hint.into(), ..error }.with_remedy(Remedy::ChangeOption).with_option("repository")
 }
 
 fn path(layout: &Layout) -> PathBuf {

@@ -2,6 +2,8 @@
 
 pub mod background;
 pub mod choice;
+pub mod failed_engines;
 pub mod launcher;
+pub mod mending;
 pub mod service;
 pub mod supervisor;

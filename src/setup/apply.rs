@@ -5,10 +5,12 @@ use std::path::Path;
 use std::rc::Rc;
 
 use super::activate::{EarlierOptions, Proposal, activate};
+use super::build::Proof;
 use super::facts::Runtime;
 use super::gather::{BuildFailure, Gather};
-use super::step::{Fetch, Proof};
-use super::{Step, Supply, build, update};
+use super::step::{Fetch, Step};
+use super::supply::Supply;
+use super::{build, update};
 use crate::agents::{clients, dsh};
 use crate::config::Config;
 use crate::error::{IoContext, LogError, Result};
@@ -54,7 +56,7 @@ impl<'a> Applier<'a> {
                 let error = failures.remove(0).failure.error;
                 return Err(proposal.settle(context, self.change, self.lock()?, error)?.into());
             }
-            if self.proposal.is_none() && !steps[index + 1..].iter().any(Step::needs_store) {
+            if !steps[index + 1..].iter().any(Step::needs_store) {
                 *self.store = None;
             }
         }
@@ -65,6 +67,12 @@ impl<'a> Applier<'a> {
     fn run_one(&mut self, step: &Step) -> Result<(), Vec<BuildFailure>> {
         let Self { context, config, change, supply, .. } = *self;
         let layout = &context.layout;
+        if step.needs_store() {
+            self.lock()?;
+        } else if matches!(step, Step::Start | Step::Reload { .. }) {
+            // A server that finds its files damaged takes the lock to mend them.
+            *self.store = None;
+        }
         Ok(match step {
             // A build downloads its own files, so that downloading and unpacking overlap.
             Step::Fetch { runtime, .. } if runtime.needs_build() => Ok(()),
@@ -136,7 +144,7 @@ impl<'a> Applier<'a> {
         runtime.wanted_receipt.propose(layout, change)
     }
 
-    /// The supervisor has confirmed the proposal, unless it is of an earlier release.
+    /// The supervisor has confirmed the proposal, so what only the earlier receipt named can go.
     fn server_is_ready(&mut self) -> Result<()> {
         let Some(proposal) = self.proposal.take() else { return Ok(()) };
         activate(self.context, self.change, self.lock()?, &proposal.runtime)

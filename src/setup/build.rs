@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 use super::Supply;
 use super::facts::Runtime;
 use super::gather::{BuildFailure, Gather};
-use super::step::{Fetch, Proof};
+use super::step::Fetch;
 use crate::home::Context;
 use crate::home::lock::StoreLock;
 use crate::runtime::manifest::{ArtifactKind, Manifest};
@@ -17,6 +17,15 @@ use crate::sys::{disk, killpoint};
 
 /// Unpacked and compiled, the pinned files take a little under four times their size.
 const GROWTH: u64 = 4;
+
+/// What shows that a fresh runtime works.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Proof {
+    /// It is loaded once, before it is published.
+    InStaging,
+    /// The server's real start, later in the same plan.
+    FirstStart,
+}
 
 /// Publishes the runtime, or mends the one that is there.
 pub fn build(

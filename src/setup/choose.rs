@@ -21,7 +21,7 @@ pub fn choose(
     let borrow = |python: Borrowed| Ok((Recipe::borrowed(&supply.manifest, python.abi)?, Some(python)));
     let private = || Ok((Recipe::private(&supply.manifest, Target::host()?)?, None));
     let before = current.and_then(|install| install.borrowed.as_ref()).filter(|python| python.named == config.python);
-    if let Some(RuntimeGoal::Update { python, .. } | RuntimeGoal::Rollback { python }) = goal {
+    if let Some(RuntimeGoal::Update { python, .. } | RuntimeGoal::Exact { python }) = goal {
         return python.clone().map_or_else(private, borrow);
     }
     if let Some(path) = &config.python {

@@ -2,7 +2,7 @@
 
 use super::user_files::{self, Salvage};
 use crate::config::Config;
-use crate::error::{Remedy, Result};
+use crate::error::{Code, Remedy, Result};
 use crate::finding::Finding;
 use crate::home::Context;
 use crate::runtime::receipt::{Install, Revision};
@@ -43,11 +43,21 @@ fn examine(context: &Context) -> Result<Vec<Finding>> {
     if revision.stale {
         let message =
             format!("this revision is {} days old, and search engines change within months", revision.age_days);
-        findings.push(Finding::warning(CHECK, message, "run `searxng-bootstrap update`").with_remedy(Remedy::Update));
+        findings.push(advice_to_update(context, message));
     }
-    if let Some(error) = UpdateRecord::read(&context.layout)?.error {
-        let message = format!("the last automatic update failed: {error}");
-        findings.push(Finding::warning(CHECK, message, "run `searxng-bootstrap update`").with_remedy(Remedy::Update));
+    let record = UpdateRecord::read(&context.layout)?;
+    if let Some(error) = record.error {
+        findings.push(advice_to_update(context, format!("the last automatic update failed: {error}")));
+    }
+    if !record.lost_engines.is_empty() {
+        let message = format!("since the last update, these engines do not load: {}", record.lost_engines.join(", "));
+        let hint = "if you need those, `searxng-bootstrap rollback` returns to the revision before";
+        findings.push(Finding::warning(CHECK, message, hint).with_remedy(Remedy::Rollback));
     }
     Ok(findings)
+}
+
+fn advice_to_update(context: &Context, message: String) -> Finding {
+    let advice = UpdateRecord::advise(&context.layout, Code::EnginesFailed, message);
+    Finding::warning(CHECK, advice.message, advice.hint).with_remedy(advice.remedy.unwrap_or(Remedy::Update))
 }

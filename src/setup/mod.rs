@@ -10,6 +10,7 @@ mod connect;
 mod facts;
 mod findings;
 mod gather;
+mod mend;
 mod pins;
 mod plan;
 mod request;
@@ -26,6 +27,7 @@ pub use self::bundle::bundle;
 pub use self::connect::{agent_names, connect, disconnect};
 use self::facts::{Facts, Locking};
 pub use self::findings::{damaged_files, findings};
+pub use self::mend::mend;
 use self::plan::plan;
 pub use self::request::{Goal, ServerGoal, SetupRequest, Wanted};
 use self::resolve::resolve;
@@ -37,6 +39,7 @@ use crate::event::WarningCode;
 use crate::home::Context;
 use crate::home::lock::{self, ChangeLock, Purpose, RunLock, StoreLock};
 use crate::instance::Instance;
+use crate::runtime::store;
 use crate::server::supervisor::{self, Start};
 use crate::settings;
 
@@ -139,6 +142,9 @@ fn run_under(
         if store.is_none() && steps.iter().any(Step::needs_store) {
             store = Some(StoreLock::take(context)?);
             continue;
+        }
+        if facts.runtime.is_some() {
+            store::check_can_run(&context.layout)?;
         }
         if plan::needs_free_port(&request, &facts) {
             supervisor::check_port(&config)?;

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use super::build::Proof;
 use super::facts::{Facts, Files, Installed, RunningServer, Runtime};
 use super::request::{RuntimeGoal, SavedOptions};
-use super::step::{Fetch, Proof};
+use super::step::Fetch;
 use super::{Goal, ServerGoal, SetupRequest, Step, Wanted};
 use crate::agents::clients;
 use crate::runtime::receipt::Install;

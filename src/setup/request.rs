@@ -46,8 +46,8 @@ pub enum RuntimeGoal {
     AsConfigured,
     /// A new revision, which must be seen to search. It borrows `python`, or has the private one.
     Update { python: Option<Borrowed>, is_automatic: bool },
-    /// The one before.
-    Rollback { python: Option<Borrowed> },
+    /// What the manifest names, with no trial. It borrows `python`, or has the private one.
+    Exact { python: Option<Borrowed> },
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -63,7 +63,7 @@ pub enum SavedOptions {
 pub enum ServerGoal {
     #[default]
     LeftAlone,
-    /// One that runs on the wanted runtime is reloaded after a repair. It keeps its own options.
+    /// One that runs is moved to the wanted runtime, or reloaded after its repair. It keeps its own options.
     Mended,
     /// One that runs is moved to the wanted runtime and options.
     Current,

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use indicatif::DecimalBytes;
 use serde::Serialize;
 
+use super::build::Proof;
 use super::facts::Runtime;
 use super::user_files::Salvage;
 use crate::agents::{clients, dsh};
@@ -105,15 +106,6 @@ pub enum Step {
     Dsh(dsh::DshStep),
     #[serde(untagged)]
     Client(clients::ClientStep),
-}
-
-/// What shows that a fresh runtime works.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Proof {
-    /// It is loaded once, before it is published.
-    InStaging,
-    /// The server's real start, later in the same plan.
-    FirstStart,
 }
 
 #[derive(Clone, Debug, Serialize)]

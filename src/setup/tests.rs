@@ -102,8 +102,8 @@ fn only_the_wanted_parts_get_steps() {
         (Wanted::foreground(Goal::Prepared), empty, "fetch build writeSettings remember activate"),
         (latest, empty, "fetch build writeSettings remember activate start update check"),
         (Wanted::runtime_only(), stopped_on_another, "try activate"),
-        (Wanted::switch(RuntimeGoal::Rollback { python: None }), on_another_runtime, "activate reload"),
-        (Wanted::switch(RuntimeGoal::Rollback { python: None }), stopped_on_another, "try activate"),
+        (Wanted::switch(RuntimeGoal::Exact { python: None }), on_another_runtime, "activate reload"),
+        (Wanted::switch(RuntimeGoal::Exact { python: None }), stopped_on_another, "try activate"),
         (
             Wanted::switch(RuntimeGoal::Update { python: None, is_automatic: false }),
             on_another_runtime,

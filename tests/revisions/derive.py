@@ -22,14 +22,46 @@ def substitute(files, pattern, replacement):
     files.update(changed)
 
 
+def refuse_without(files, setting, *engines):
+    setup = f"""
+
+def setup(_):
+    from searx import get_setting
+
+    if not get_setting("{setting}"):
+        raise ValueError("{setting} is not set")
+    return True
+"""
+    for engine in engines:
+        files[f"searx/engines/{engine}.py"] += setup.encode()
+
+
 def curl(files):
-    """On curl_cffi, with upstream's requirements of October 2026."""
-    files["requirements.txt"] = (HERE / "october.txt").read_bytes()
+    """On curl_cffi, with upstream's requirements of November 2026 and its demand for a contact."""
+    files["requirements.txt"] = (HERE / "november.txt").read_bytes()
+    refuse_without(files, "general.contact_url", "wikipedia", "wikidata", "openstreetmap")
     substitute(files, rb"(?m)^import anyio$", b"")
     substitute(files, rb"(?m)^import httpx$", b"from searx import curl_client as httpx")
     substitute(files, rb"(?m)^from httpx import", b"from searx.curl_client import")
     files["searx/curl_client.py"] = (HERE / "curl_client.py").read_bytes()
     files["searx/network/client.py"] = b"from searx.curl_client import AsyncHTTPTransportNoHttp, get_loop, new_client\n"
+
+
+def curl_next(files):
+    """The same on curl_cffi 0.18, which no longer takes a proxy's authorities from `verify`."""
+    curl(files)
+    files["requirements.txt"] = re.sub(rb"curl_cffi==.*", b"curl_cffi==0.18.0", files["requirements.txt"])
+
+
+def demanding(files):
+    """Two engines need a setting that nobody has, and one is gone."""
+    refuse_without(files, "general.privacypolicy_url", "wikipedia", "xpath")
+    substitute(files, rb"(?m)^  - name: github$", rb"\g<0>\n    inactive: true")
+
+
+def unsatisfiable(files):
+    """Needs a package that no index has."""
+    files["requirements.txt"] = re.sub(rb"flask==.*", b"flask==999.0", files["requirements.txt"])
 
 
 def late(files):

@@ -59,19 +59,37 @@ pub fn inspect(root: &Path) -> Result<Vec<Damage>> {
     Ok(vec![Damage { path: FILE.into(), problem }])
 }
 
-/// A damaged runtime fails in any way at all, even as if the settings were wrong. This is the error to give then.
-pub fn damage_behind(root: &Path, error: &Error) -> Option<Error> {
-    let may_be_damage = matches!(error.code, Code::StartFailed | Code::InvalidSettings);
-    // One that is still being built has no inventory.
-    if !may_be_damage || !root.join(FILE).exists() {
-        return None;
-    }
+/// Checks every file, and gives an error if any is missing or wrong.
+pub fn damage_error(root: &Path) -> Option<Error> {
     let mut damage = inspect(root).ok()?;
     damage.retain(|file| !file.is_addition());
     let Damage { path, problem } = damage.first()?;
-    let effect = if error.code == Code::StartFailed { format!(". {error}") } else { String::new() };
-    let message = format!("the runtime is damaged: {path} is {problem} ({} wrong in all){effect}", damage.len());
+    let message = format!("the runtime is damaged: {path} is {problem} ({} wrong in all)", damage.len());
     Some(Error::new(Code::StartFailed, message, "run `searxng-bootstrap --repair`"))
+}
+
+/// A damaged runtime fails in any way at all, even as if the settings were wrong.
+pub fn may_be_damage(error: &Error) -> bool {
+    matches!(error.code, Code::StartFailed | Code::InvalidSettings | Code::PermissionDenied)
+}
+
+/// The error to give in place of `error`, if damage is its cause.
+pub fn damage_behind(root: &Path, error: &Error) -> Option<Error> {
+    // One that is still being built has no inventory.
+    let damage = (may_be_damage(error) && root.join(FILE).exists()).then(|| damage_error(root))??;
+    Some(with_effect(damage, error))
+}
+
+/// Adds how the start failed, unless that wrongly blames the settings.
+pub fn with_effect(damage: Error, failure: &Error) -> Error {
+    let effect = if failure.code == Code::InvalidSettings { String::new() } else { format!(". {failure}") };
+    Error { message: format!("{damage}{effect}"), ..damage }
+}
+
+/// Reads no file, so it takes a few milliseconds.
+pub fn has_file_newer_than(root: &Path, time: SystemTime) -> bool {
+    let files = walkdir::WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    files.filter_map(|file| file.metadata().ok()?.modified().ok()).any(|modified| modified > time)
 }
 
 impl Inventory {

@@ -11,13 +11,15 @@ use tempfile::TempDir;
 
 #[cfg(test)]
 pub use self::inventory::Problem;
-pub use self::inventory::{Damage, Inventory, damage_behind, inspect};
+pub use self::inventory::{
+    Damage, Inventory, damage_behind, damage_error, has_file_newer_than, inspect, may_be_damage,
+};
 use crate::error::{Code, Error, IoContext, Result};
 use crate::home::Layout;
 use crate::home::lock::StoreLock;
 use crate::runtime::manifest::Artifact;
 use crate::runtime::unpack::Verified;
-use crate::sys::{digest, disk};
+use crate::sys::{digest, disk, os};
 
 const WORK_PREFIX: &str = "searxng-work-";
 
@@ -98,6 +100,22 @@ pub fn check_space(layout: &Layout, needed: u64) -> Result<()> {
     let message = format!("{} has {free} MiB free, and about {needed} MiB are needed", layout.home().display());
     let hint = "free some space, or choose another disk with --home; nothing was changed";
     Err(Error::new(Code::DiskFull, message, hint))
+}
+
+/// On a file system that is mounted noexec, a file that has the mode to run still may not.
+pub fn check_can_run(layout: &Layout) -> Result<()> {
+    let is_refused = || -> std::io::Result<bool> {
+        let file = disk::draft_beside(&layout.receipt(), b"")?;
+        os::make_executable(file.path())?;
+        Ok(os::is_executable(&file.path().metadata()?) && which::which(file.path()).is_err())
+    };
+    if cfg!(windows) || !is_refused().unwrap_or(false) {
+        return Ok(());
+    }
+    let message = format!("{} is mounted noexec, so Python cannot load anything from it", layout.home().display());
+    let hint = "choose a folder on another file system with --home or SEARXNG_BOOTSTRAP_HOME, \
+                or mount this one without noexec";
+    Err(Error::new(Code::PermissionDenied, message, hint).with_option("home"))
 }
 
 fn work_folder(parent: &Path) -> Result<TempDir> {

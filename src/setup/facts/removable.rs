@@ -90,8 +90,9 @@ impl Installed {
         // The records of a service and of agents stay as long as they do.
         let state =
             if wanted.service { vec![layout.state()] } else { vec![layout.run_record(), receipt::proposal(layout)] };
-        let generated = [layout.receipt(), layout.logs(), layout.temp(), layout.manifests()];
-        let users_own = [layout.settings(), layout.backups(), layout.credentials(), layout.secret(), layout.config()];
+        let generated = [layout.receipt(), layout.logs(), layout.temp(), layout.manifests(), layout.cache()];
+        let secrets = [layout.credentials(), layout.engine_keys(), layout.secret()];
+        let users_own = [layout.settings(), layout.backups(), layout.config()].into_iter().chain(secrets);
         let locks = [Some(layout.run_lock()), is_alone.then(|| layout.store_lock()), Some(layout.change_lock())];
         let locks: Vec<_> = locks.into_iter().flatten().flat_map(|lock| [lock::signature_path(&lock), lock]).collect();
         let mut installed = Self {

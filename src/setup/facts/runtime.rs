@@ -68,9 +68,11 @@ impl Runtime {
         let path = layout.runtime(&install.runtime);
         let is_present = path.is_dir();
         let is_deep = request.goal == Goal::Repaired;
+        // The earlier runtime has lain unused, and its trial would fail on any damage.
+        let is_return = current.is_some_and(|current| current.runtime != install.runtime);
         let manifest_copy = digest::of_file(&receipt::manifest_copy(layout, &install.manifest));
         let mut runtime = Self {
-            damage: if is_present && is_deep { store::inspect(&path)? } else { Vec::new() },
+            damage: if is_present && (is_deep || is_return) { store::inspect(&path)? } else { Vec::new() },
             downloads: Downloads::default(),
             is_first: !layout.receipt().exists(),
             has_manifest_copy: manifest_copy.is_ok_and(|digest| digest.starts_with(&install.manifest)),

@@ -15,7 +15,7 @@ pub enum RunningServer {
         /// A reload would change nothing.
         is_current: bool,
         is_pinned: bool,
-        /// What a reload would give it. None if it has nothing to do with the wanted runtime.
+        /// What a reload would give it. None if no runtime is wanted.
         successor: Option<Box<Launch>>,
     },
     /// The supervisor must be replaced: it does not answer, is of another release, or has another address.
@@ -38,7 +38,7 @@ impl RunningServer {
             ServerGoal::Mended => {
                 let is_on_it = report.launch.install.runtime == wanted.install.runtime;
                 let with_own_options = Launch { install: wanted.install, ..report.launch.clone() };
-                Self::up(&report, report.is_sound(), is_on_it.then_some(with_own_options))
+                Self::up(&report, is_on_it && report.is_sound(), Some(with_own_options))
             }
             ServerGoal::Running if !report.can_become(&wanted) => Self::Unfit,
             _ => Self::up(&report, report.serves(&wanted), Some(wanted)),

@@ -117,6 +117,7 @@ fn discard(context: &Context, manifest: &Manifest, error: &Error) -> Result<()> 
         UpdateRecord::note_check(&context.layout, |record| {
             record.refused.retain(|earlier| earlier.commit != refusal.commit);
             record.refused.push(refusal);
+            record.are_refusals_past = false;
         })?;
     }
     let wheels = manifest.packages.iter().flat_map(|package| &package.wheels).map(|wheel| wheel.sha256.clone());
@@ -150,13 +151,15 @@ fn move_back(context: &Context) -> Result<Switched> {
     let is_built_in = previous.manifest == Manifest::embedded().id();
     let manifest = (!is_built_in).then(|| json!(receipt::manifest_copy(layout, &previous.manifest)));
     let flags = vec![("manifest", manifest), ("python", named)];
-    let switched =
-        switch(context, &current, request(RuntimeGoal::Rollback { python: borrowed }, flags), &change, store)?;
+    let switched = switch(context, &current, request(RuntimeGoal::Exact { python: borrowed }, flags), &change, store)?;
     UpdateRecord::note_check(layout, |record| {
         record.error = None;
-        record.rejected = Some(current.commit);
+        let is_forward = record.rejected.as_ref() == Some(&previous.commit);
+        record.rejected = (!is_forward).then_some(current.commit);
+        record.are_refusals_past = true;
+        record.lost_engines.clear();
     })?;
-    Ok(switched)
+    Ok(Switched { rollback: Rollback::of(layout), ..switched })
 }
 
 /// Every file is in the store by now, so the plan needs no network.

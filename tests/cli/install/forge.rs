@@ -39,15 +39,17 @@ impl Forge {
     }
 }
 
-/// Has pip find the requirements of the kind `curl`.
-pub fn add_octobers_wheels(sandbox: &mut Sandbox) {
-    let requirements = format!("{FOLDER}/october.txt");
+/// Has pip find the requirements of the kinds `curl` and `curl_next`.
+pub fn add_newer_wheels(sandbox: &mut Sandbox) {
+    let requirements = format!("{FOLDER}/november.txt");
     let version = sha256(&fs::read(&requirements).unwrap());
-    let wheels = fixtures::cached(&format!("october-{version:.8}"), |folder| {
-        let mut pip = Command::new(fixtures::python());
-        pip.args(["-m", "pip", "download", "--only-binary=:all:", "--requirement", &requirements, "--dest"]);
-        let run = Run::of(pip.arg(folder));
-        assert_eq!(run.status, Some(0), "{run:#?}");
+    let wheels = fixtures::cached(&format!("november-{version:.8}"), |folder| {
+        for wanted in [&["--requirement", &requirements][..], &["curl_cffi==0.18.0"]] {
+            let mut pip = Command::new(fixtures::python());
+            let run =
+                Run::of(pip.args(["-m", "pip", "download", "--only-binary=:all:", "--dest"]).arg(folder).args(wanted));
+            assert_eq!(run.status, Some(0), "{run:#?}");
+        }
     });
     let link = |folder: PathBuf| url::Url::from_file_path(folder).unwrap().to_string();
     sandbox.set_env("PIP_FIND_LINKS", [fixtures::mirror(), wheels].map(link).join(" "));
@@ -57,7 +59,7 @@ pub fn commit(sandbox: &Sandbox) -> Value {
     sandbox.status()["revision"]["commit"].take()
 }
 
-fn archive(kind: &str) -> Vec<u8> {
+pub fn archive(kind: &str) -> Vec<u8> {
     let version = sha256(format!("{:?}", snapshot(FOLDER.as_ref())).as_bytes());
     let made = fixtures::cached(&format!("revision-{kind}-{version:.8}"), |made| {
         let mut derive = Command::new(fixtures::python());

@@ -10,7 +10,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::entries;
-use super::forge::{Forge, add_octobers_wheels, commit};
+use super::forge::{Forge, add_newer_wheels, commit};
 use crate::provider::instance::{assert_mentions, dead};
 use crate::support::mock::engine_reply;
 use crate::support::*;
@@ -131,8 +131,8 @@ fn a_revision_on_curl_keeps_the_users_authorities_and_proxies() {
     let private = format!("https://localhost:{port}");
     let mut sandbox = Sandbox::prepared(&mock_settings(&[]));
     let forge = Forge::of(&mut sandbox);
-    forge.publish("curl");
-    add_octobers_wheels(&mut sandbox);
+    forge.publish("curl_next");
+    add_newer_wheels(&mut sandbox);
     let ca_file = sandbox.path("ca.pem");
     fs::write(&ca_file, authority).unwrap();
 
