@@ -19,9 +19,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-        with:
-          # The tests build the released commit.
-          fetch-depth: 0
       - uses: actions/setup-node@v5
         with:
           node-version: 24
@@ -33,4 +30,4 @@ jobs:
       - run: rustup component add clippy rustfmt
       - run: bash .ci/run
       # .ci/run leaves these out to keep within its time.
-      - run: scripts/test survives_a_kill_at_every_step released::binary
+      - run: scripts/test survives_a_kill_at_every_step

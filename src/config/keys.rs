@@ -64,6 +64,7 @@ pub const KEYS: &[Key] = &[
     key("port", ValueKind::Number(0, 65535)).variable("SEARXNG_PORT").alias("managedPort"),
     key("bind", ValueKind::Ip).variable("SEARXNG_BIND"),
     key("settings", ValueKind::Path).alias("settingsPath"),
+    key("settingsFor", ValueKind::Text),
     key("caFile", ValueKind::Path),
     key("idleSeconds", ValueKind::Number(0, 30 * 86_400)).or("1800"),
     key("service", ValueKind::Choice(&["auto", "none", "systemd", "launchd", "task"])).or("auto"),

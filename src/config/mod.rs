@@ -85,6 +85,8 @@ pub struct Config {
     pub port: Option<u16>,
     pub bind: Option<IpAddr>,
     pub settings: Option<PathBuf>,
+    /// The instance that `settings` was named for, once searches have moved to another: `local` or an endpoint.
+    pub settings_for: Option<String>,
     /// More authorities for SearXNG to trust.
     pub ca_file: Option<PathBuf>,
     /// The quiet time after which the server sleeps; 0 is never.
