@@ -18,6 +18,8 @@ Loader = type[yaml.SafeLoader] | type[yaml.CSafeLoader]
 
 # It downloads its rules before the port opens, past any proxy, and a refusal ends the start.
 TRACKER_PLUGIN = "tracker_url"
+# Newer revisions load Wikipedia only with a contact, which they send to it. This one says that the server is private.
+CONTACT_URL = "http://localhost/searxng-bootstrap"
 SECTIONS = ("general", "brand", "search", "server", "ui", "preferences", "outgoing")
 OTHER_TOP_KEYS = re.compile(
     r"use_default_settings|engines|\w*plugins|valkey|redis|hostnames|categories_as_tabs|.*doi_.*"
@@ -56,6 +58,8 @@ def write(
         derived[section] = {**derived.get(section, {}), **values}
 
     override("general", debug=False)
+    if not derived["general"].get("contact_url"):
+        override("general", contact_url=CONTACT_URL)
     override("server", secret_key=secret, bind_address=bind, port=port, limiter=False, public_instance=False)
     formats = derived.get("search", {}).get("formats", ["html"])
     if isinstance(formats, list) and "json" not in formats:
