@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import functools
 import importlib
 import io
 import logging
@@ -54,13 +55,15 @@ def load(order: Order) -> Any:
     with explained(order), speed.shortcuts(searx_folder(order)):
         import caches
         import derive
+        import proxy
 
         caches.discard_damaged()
         compat.before_import()
         declare_version(order["commit"], order["date"])
         derived = Path("derived-settings.yml").absolute()
         bind, port = order.get("bind", "127.0.0.1"), order.get("port", 8888)
-        derive.write(Path(order["settings"]), searx_folder(order), derived, order["secret"], bind, port)
+        with_proxy = functools.partial(proxy.apply, picked_up=order.get("proxy"))
+        derive.write(Path(order["settings"]), searx_folder(order), derived, order["secret"], bind, port, with_proxy)
         os.environ["SEARXNG_SETTINGS_PATH"] = str(derived)
         starts.watch()
         app = importlib.import_module("searx.webapp").app

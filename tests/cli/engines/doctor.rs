@@ -49,13 +49,13 @@ fn each_fault_comes_with_its_fix_and_no_secret() {
     let (mut sandbox, _) = Sandbox::serving(&settings);
     sandbox.run(&["search", "anything"]).ok();
     assert_found(&sandbox.run(&["doctor"]), "engines", "warning", "blocked (too many requests) is");
-    sandbox.set_env("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:1");
+    sandbox.set_env("HTTPS_PROXY", mock.url.replace("//", "//me:hunter2@"));
     let idle_lines = "  - {name: Bing, disabled: false}\n  - {name: mojeek, disabled: false}\nformats: [json]\nui: {}\nui: {}\nserach: {}\n";
     sandbox.write_profile("settings.yml", &(settings.clone() + idle_lines));
     let warned = sandbox.run(&["doctor"]);
     warned.ok();
     assert_found(&warned, "json", "ok", "answers in JSON");
-    assert_found(&warned, "proxy", "warning", "SearXNG ignores it");
+    assert_found(&warned, "proxy", "ok", "from HTTPS_PROXY, takes connections");
     for words in [
         "did you mean bing?",
         "add it to keep_only",

@@ -1,15 +1,15 @@
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::os::unix::fs::PermissionsExt;
+use std::sync::mpsc::{self, Receiver};
 
 use serde_json::json;
 
 use super::settings_of;
 use crate::provider::instance::dead;
 use crate::support::mock::{Request, engine_reply};
-use crate::support::sandbox::BINARY;
-use crate::support::{Mock, Run, Sandbox, assert_searches, engine_and_settings};
+use crate::support::{Mock, Reply, Run, Sandbox, assert_searches, engine_and_settings};
 
 #[test]
 fn engine_traffic_goes_through_the_proxy_until_it_is_unset() {
@@ -40,31 +40,65 @@ fn engine_traffic_goes_through_the_proxy_until_it_is_unset() {
 }
 
 #[test]
-fn a_socks_proxy_works_too() {
-    let (engine, settings) = engine_and_settings();
+fn a_socks_port_is_recognised_without_its_scheme() {
+    let ((engine, settings), (socks, ports)) = (engine_and_settings(), socks_proxy());
     let (sandbox, url) = Sandbox::serving(&settings);
-    let socks = TcpListener::bind("127.0.0.1:0").unwrap();
-    sandbox.run(&["proxy", "set", &format!("socks5h://{}", socks.local_addr().unwrap())]).ok();
-    let asked = std::thread::spawn(move || serve_socks(&socks));
+    let run = sandbox.run(&["proxy", "set", &format!("me:right@{socks}")]);
+    assert_eq!(run.ok()["url"], format!("socks5h://me:***@{socks}"));
+    assert!(run.stdout.contains("speaks SOCKS"), "{run:#?}");
     assert_searches(&url);
-    assert_eq!(asked.join().unwrap(), engine.port);
+    assert_eq!(ports.try_iter().collect::<Vec<_>>(), [engine.port]);
     assert!(engine.requests().is_empty());
 }
 
-/// Answers one request in the engine's place, and returns the port that was asked for.
-fn serve_socks(listener: &TcpListener) -> u16 {
-    // `proxy set` has made a connection that says nothing.
-    let mut stream =
-        listener.incoming().flatten().find(|stream| stream.peek(&mut [0]).is_ok_and(|got| got > 0)).unwrap();
-    let mut greeting = [0; 3];
-    let mut connect = [0; 10];
-    stream.read_exact(&mut greeting).unwrap();
-    stream.write_all(&[5, 0]).unwrap();
-    stream.read_exact(&mut connect).unwrap();
-    stream.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).unwrap();
-    let request = Request::read(&mut stream).unwrap();
-    stream.write_all(&engine_reply(&request).bytes()).unwrap();
-    u16::from_be_bytes([connect[8], connect[9]])
+/// A SOCKS 5 proxy with the password `right`, which answers in every engine's place. It gives the ports asked for.
+fn socks_proxy() -> (String, Receiver<u16>) {
+    let (listener, (asked, ports)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let address = listener.local_addr().unwrap().to_string();
+    let serve = move |mut stream: TcpStream| {
+        let mut buffer = [0; 300];
+        stream.read(&mut buffer).ok().filter(|_| buffer[0] == 5)?;
+        stream.write_all(&[5, 2]).ok()?;
+        let count = stream.read(&mut buffer).ok()?;
+        stream.write_all(&[1, u8::from(!buffer[..count].ends_with(b"right"))]).ok()?;
+        stream.read_exact(&mut buffer[..10]).ok()?;
+        asked.send(u16::from_be_bytes([buffer[8], buffer[9]])).ok()?;
+        stream.write_all(&[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]).ok()?;
+        let request = Request::read(&mut stream)?;
+        stream.write_all(&engine_reply(&request).bytes()).ok()
+    };
+    std::thread::spawn(move || listener.incoming().flatten().filter_map(serve).count());
+    (address, ports)
+}
+
+#[test]
+fn a_wrong_login_or_protocol_is_said_when_it_is_set() {
+    let (sandbox, (socks, _ports)) = (bare_editor(), socks_proxy());
+    let http = Mock::raw(|request, stream| {
+        let is_right = request.header("proxy-authorization") == Some("Basic bWU6cmlnaHQ=");
+        drop(stream.write_all(&Reply::new(if is_right { 502 } else { 407 }, "").bytes()));
+    });
+    let http = format!("127.0.0.1:{}", http.port);
+    sandbox.write_profile("settings.yml", "use_default_settings: true\n");
+    for (address, words) in [
+        (format!("me:right@{http}"), None),
+        (format!("me:hunter2@{http}"), Some("refuses the login")),
+        (http.clone(), Some("wants a login")),
+        (format!("socks5://{http}"), Some("speaks HTTP")),
+        (format!("socks5://me:right@{socks}"), None),
+        (format!("me:hunter2@{socks}"), Some("refuses the login")),
+        (format!("socks5://{socks}"), Some("wants a login")),
+        (format!("http://{socks}"), Some("proxy set socks5h://127.0.0.1")),
+    ] {
+        let run = sandbox.run(&["proxy", "set", &address]);
+        let warning = run.lines().into_iter().find(|line| line["code"] == "proxy_unreachable");
+        let said = warning.map(|warning| warning["message"].to_string());
+        assert!(
+            said.is_some() == words.is_some() && said.unwrap_or_default().contains(words.unwrap_or_default()),
+            "{run:#?}"
+        );
+        assert!(!run.stdout.contains("hunter2"));
+    }
 }
 
 /// With no runtime and no service to restart, this is the edit alone.
@@ -154,7 +188,7 @@ fn an_edit_that_is_killed_is_undone_unless_the_user_has_edited_since() {
         sandbox.run(next).ok();
         assert_eq!(settings_of(&sandbox), settings);
         assert_searches(&url);
-        assert!(proxy.requests().is_empty());
+        assert!(proxy.requests().iter().all(|request| request.method == "CONNECT"));
     }
     kill_at(2);
     let edited = settings_of(&sandbox) + "# mine\n";
@@ -164,22 +198,6 @@ fn an_edit_that_is_killed_is_undone_unless_the_user_has_edited_since() {
 
     sandbox.write_profile("state/edit.json", r#"{"format":2}"#);
     sandbox.run(&["proxy", "unset"]).fails("newer_format");
-}
-
-#[test]
-fn the_advice_for_the_shells_proxy_can_be_run_as_it_is() {
-    for (exported, saved) in [
-        ("socks://127.0.0.1:4/", "socks5://127.0.0.1:4"),
-        ("http://me:hunter2@127.0.0.1:4", "http://me:hunter2@127.0.0.1:4"),
-    ] {
-        let mut sandbox = bare_editor();
-        sandbox.write_profile("settings.yml", "use_default_settings: true\n");
-        sandbox.set_env("ALL_PROXY", exported);
-        let notice = sandbox.run(&["proxy", "show"]).lines()[0]["message"].to_string().replace("\\\"", "\"");
-        let advice = notice.split('`').nth(1).unwrap().replace("searxng-bootstrap", r#""$0" --home home --json"#);
-        Run::of(sandbox.program("sh").args(["-c", &advice, BINARY])).ok();
-        assert!(settings_of(&sandbox).contains(&format!("\"{saved}\"")) && !notice.contains("hunter2"), "{notice}");
-    }
 }
 
 #[test]
@@ -213,7 +231,7 @@ fn a_dead_proxy_under_the_keys_of_both_schemes_is_one_finding_whose_fixes_work()
         assert!(!settings_of(&sandbox).contains(&dead));
     }
     sandbox.run(&["search", "tea"]).ok();
-    assert!(!live.requests().is_empty());
+    assert!(live.requests().iter().any(|request| request.method == "GET"));
 
     sandbox.write_profile("settings.yml", &with(&format!("    all://*.example.org: {dead}\n")));
     assert!(complaints()[0].contains("correct or remove all://*.example.org"));

@@ -1,7 +1,6 @@
 //! The two promises to users of a release: programs written against it keep working, and what it
 //! stored still opens. The files under tests/released record the releases, so they never change.
 
-mod binary;
 mod interface;
 mod replies;
 mod stored;

@@ -4,6 +4,8 @@ mod hangs;
 mod limits;
 mod network;
 mod ports;
+mod private_logs;
+mod proxy;
 mod serving;
 mod shortcuts;
 mod sleep;

@@ -20,7 +20,10 @@ fn inherited_variables_do_no_harm() {
         sandbox.set_env(name, value);
     }
     let installed = sandbox.run(&[]);
-    assert!(installed.url().starts_with("http") && installed.stdout.contains(&format!("proxy set {}", proxy.url)));
+    assert!(
+        installed.url().starts_with("http")
+            && installed.stdout.contains(&format!("go through the proxy {}", proxy.url))
+    );
     assert_eq!(sandbox.run(&["search", "中文"]).ok()["sources"][0]["title"], "Result 1 for 中文");
     assert!(proxy.requests().is_empty());
     assert_eq!(snapshot(&sandbox.path("shadow")).len(), 1);

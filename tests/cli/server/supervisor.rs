@@ -145,3 +145,28 @@ fn a_search_that_waits_for_the_change_lock_says_so() {
     let said = sandbox.run(&["search", "q"]).fails("timeout");
     assert!(said.contains("not started") && said.contains("waited for another process, which is changing"), "{said}");
 }
+
+#[test]
+fn another_builds_supervisor_is_replaced_by_a_search_and_stays_pinned() {
+    let (_engine, settings) = engine_and_settings();
+    let mut sandbox = Sandbox::prepared(&settings);
+    let mut program = std::fs::read(&sandbox.binary).unwrap();
+    let launcher_text = b"The entry point. Reads one JSON order";
+    let at = program.windows(launcher_text.len()).position(|window| window == launcher_text).unwrap();
+    program[at] = b't';
+    let other = sandbox.path("searxng-bootstrap");
+    std::fs::write(sandbox.path("bytes"), program).unwrap();
+    // A file that this process has written may still be open in another test's child, and could not be run.
+    Run::of(sandbox.program("install").arg(sandbox.path("bytes")).arg(&other));
+    let this = std::mem::replace(&mut sandbox.binary, other);
+    let url = sandbox.run(&["start"]).url();
+    let old = sandbox.pid("pid");
+
+    sandbox.binary = this;
+    let mut agent = crate::provider::client::Client::rpc(&sandbox);
+    agent.search("tea");
+    agent.close();
+    wait_until("the old supervisor has ended", || !is_alive(old));
+    assert_eq!(sandbox.plan(&[]).iter().filter(|step| *step == "start" || *step == "restart").count(), 0);
+    assert_searches(&url);
+}
