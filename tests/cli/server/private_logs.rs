@@ -40,7 +40,7 @@ fn no_kind_of_use_or_failure_leaves_a_querys_word() {
     for (name, _) in &engines {
         sandbox.run(&["search", "zebrafish 斑马鱼", "--engines", name]);
     }
-    sandbox.run(&["search", "zebrafish", "--read", "1", "--site", "zebrafish.invalid"]);
+    sandbox.run(&["search", "zebrafish", "--site", "zebrafish.invalid"]);
     sandbox.run(&["search", "!zebrafish :zebrafish", "--engines", "zebrafish"]);
     sandbox.run(&[
         "read",
