@@ -5,14 +5,17 @@ use std::time::Duration;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::config::{self, Config, Credential, Endpoint, File, KEYS, Key, Layers, OptionOrigin, Values};
+use crate::config::{self, BrowserChoice, Config, Credential, Endpoint, File, KEYS, Key, Layers, OptionOrigin, Values};
 use crate::error::{Code, Error, Result};
 use crate::event::{Event, Warning, WarningCode};
+use crate::finding::Level;
 use crate::home::lock::{ChangeLock, Purpose};
 use crate::home::{Context, Layout};
 use crate::instance::{Instance, InstanceKind};
 use crate::provider::Query;
+use crate::read;
 use crate::runtime::receipt::Install;
+use crate::search::CallCredential;
 use crate::server::launcher::Launcher;
 use crate::server::supervisor::{self, Launch, Report};
 use crate::sys::disk;
@@ -20,13 +23,21 @@ use crate::sys::disk;
 const FOR_SERVER: [&str; 4] = ["port", "bind", "settings", "idleSeconds"];
 /// The bare command acts on these.
 const FOR_SETUP: [&str; 7] = ["service", "dsh", "dshProfiles", "keepRoute", "source", "python", "manifest"];
+/// With a change of these, the saved names may mean nothing to the SearXNG that is then in use.
+const FOR_INSTANCE: [&str; 2] = ["mode", "baseURL"];
 const NAME_CHECK_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct OptionListing {
     pub values: Map<String, Value>,
     pub origins: Map<String, Value>,
     pub external: bool,
+    /// The settings file of the SearXNG in use is known.
+    pub editable: bool,
+    /// Unless the option `browser` is off.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub browser_found: Option<bool>,
     pub credentials: Vec<Binding>,
     pub path: std::path::PathBuf,
     /// Of the server, after a change that reloaded it.
@@ -42,7 +53,16 @@ pub struct Binding {
 }
 
 pub fn list(context: &Context, client: &Values) -> Result<OptionListing> {
-    let layers = Layers::load(context, client)?;
+    listing(context, &Layers::load(context, client)?)
+}
+
+/// The listing as it would be after the changes. Nothing is saved or contacted.
+pub fn preview(context: &Context, client: &Values, wanted: &Map<String, Value>) -> Result<OptionListing> {
+    let (file, _) = draft(context, client, wanted)?;
+    listing(context, &Layers::over(&file, context, client, &[])?)
+}
+
+fn listing(context: &Context, layers: &Layers) -> Result<OptionListing> {
     let shown = KEYS.iter().filter_map(|key| Some((key.name, layers.shown(key)?)));
     let (values, origins) =
         shown.map(|(name, (value, origin))| ((name.into(), value), (name.into(), json!(origin)))).unzip();
@@ -55,8 +75,19 @@ pub fn list(context: &Context, client: &Values) -> Result<OptionListing> {
     });
     let stored = stored?.into_iter();
     let credentials = stored.map(|Credential { url, header, .. }| Binding { url, header }).collect();
-    let external = InstanceKind::of(&layers.config(&[])?) == InstanceKind::External;
-    Ok(OptionListing { values, origins, external, credentials, path: context.layout.config(), url: None })
+    let config = layers.config(&[])?;
+    let instance = Instance::new(context, &config);
+    let wants_browser = !matches!(config.browser, BrowserChoice::Off);
+    Ok(OptionListing {
+        values,
+        origins,
+        external: instance.kind == InstanceKind::External,
+        editable: instance.settings_file().is_ok(),
+        browser_found: wants_browser.then(|| read::browser_finding(context, &config).level == Level::Ok),
+        credentials,
+        path: context.layout.config(),
+        url: None,
+    })
 }
 
 pub fn get(context: &Context, client: &Values, name: &str) -> Result<Value> {
@@ -69,18 +100,30 @@ pub fn get(context: &Context, client: &Values, name: &str) -> Result<Value> {
 
 /// Saves all of the changes or none; null unsets. Nothing is saved before it is seen to work.
 pub fn change(context: &Context, client: &Values, wanted: &Map<String, Value>) -> Result<OptionListing> {
+    change_with(context, client, wanted, None)
+}
+
+/// The same, where the caller decides which key an existing instance gets with the check.
+pub fn change_with(
+    context: &Context,
+    client: &Values,
+    wanted: &Map<String, Value>,
+    credential: Option<CallCredential>,
+) -> Result<OptionListing> {
     let layout = &context.layout;
     let is_given = |keys: &[&str]| wanted.keys().any(|name| Key::named(name).is_ok_and(|key| keys.contains(&key.name)));
     let not_saved = |error: Error| Error { message: format!("{error}; nothing was saved"), ..error };
     // Once before the lock, so that a mistake or a change of nothing leaves no trace.
     let (file, after) = draft(context, client, wanted)?;
+    let after = CallCredential::apply(credential, after)?;
     // A run that was killed can leave the server with other options than the saved ones.
     let is_behind = is_given(&FOR_SERVER)
         && supervisor::report(context)?.is_some_and(|report| !has_options(&report, layout, &after));
     if !file.is_edited() && !is_behind {
         return list(context, client).inspect(|listing| explain(context, wanted, listing));
     }
-    let names = |key, names: &[String]| if is_given(&[key]) { names.to_vec() } else { Vec::new() };
+    let names =
+        |key, names: &[String]| if is_given(&[key]) || is_given(&FOR_INSTANCE) { names.to_vec() } else { Vec::new() };
     let engines = names("engines", &after.engines);
     let categories = names("categories", &after.categories);
     check_names(Instance::new(context, &after), &Query { engines, categories, ..Query::default() })
@@ -192,6 +235,8 @@ fn explain(context: &Context, wanted: &Map<String, Value>, listing: &OptionListi
             context.events.emit(Event::Warning(warning));
         } else if FOR_SETUP.contains(&key.name) {
             context.events.notice(format!("{} takes effect when `searxng-bootstrap` is next run", key.name));
+        } else if key.name == "browser" && listing.browser_found == Some(false) {
+            context.events.notice("No such browser was found; `searxng-bootstrap doctor` says what to install");
         } else if key.name == "baseURL" && !listing.external && listing.values.contains_key(key.name) {
             let message =
                 "the mode is local, so baseURL is not used; `searxng-bootstrap config unset mode` changes that";

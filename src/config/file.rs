@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::keys::Key;
 use super::layers::{Values, entries};
-use super::{OptionChange, read};
+use super::{Endpoint, OptionChange, read};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::Layout;
 use crate::sys::disk::user_file;
@@ -19,6 +19,8 @@ const NEW_FILE: &str =
 const MAX_BYTES: usize = 256 << 10;
 /// Each entry is tried together with those before it, so their number is bounded.
 const MAX_SALVAGED: usize = 500;
+/// How `settingsFor` names the managed server.
+const LOCAL: &str = "local";
 const REPAIR: &str = "run `searxng-bootstrap --repair`, which sets aside what cannot be read";
 
 pub struct File {
@@ -27,6 +29,9 @@ pub struct File {
     document: Document,
     is_edited: bool,
     has_new_secret: bool,
+    /// `settings` has been named since the file was opened.
+    has_new_settings: bool,
+    has_managed_server: bool,
 }
 
 impl File {
@@ -70,7 +75,15 @@ impl File {
             return Err(Error::new(Code::TooLarge, message, "check that it holds only this program's options"));
         }
         let document = Document::parse(bytes).map_err(|fault| fault.in_file(Code::InvalidConfig, &path))?;
-        let file = Self { path, folder: layout.profile(), document, is_edited: false, has_new_secret: false };
+        let file = Self {
+            path,
+            folder: layout.profile(),
+            document,
+            is_edited: false,
+            has_new_secret: false,
+            has_new_settings: false,
+            has_managed_server: layout.receipt().exists(),
+        };
         if !matches!(file.document.value(), Value::Object(_) | Value::Null) {
             return Err(file.fault(1, "this is not a mapping".into(), "write each option as `key: value`"));
         }
@@ -105,8 +118,36 @@ impl File {
         Ok(values)
     }
 
-    /// Changes an option where it stands, under whichever of its spellings.
-    pub fn change(&mut self, (name, value): &OptionChange) -> Result<()> {
+    /// Changes an option. When searches move to another instance, `settings` stays the file of the one they left.
+    pub fn change(&mut self, change: &OptionChange) -> Result<()> {
+        self.has_new_settings |= change.0 == "settings";
+        if !matches!(change.0, "settings" | "mode" | "baseURL") {
+            return self.set(change);
+        }
+        let owner = self.settings_owner().filter(|_| !self.has_new_settings);
+        self.set(change)?;
+        let other_owner = owner.filter(|owner| Some(owner) != self.instance().as_ref());
+        self.set(&("settingsFor", other_owner.map(|owner| json!(owner))))
+    }
+
+    /// A file that is named before there is any server waits for the instance that is named next.
+    fn settings_owner(&self) -> Option<String> {
+        let values = self.values().ok().filter(|values| values.contains_key("settings"))?;
+        let recorded = values.get("settingsFor").and_then(Value::as_str).map(str::to_owned);
+        recorded.or_else(|| self.instance().filter(|name| name != LOCAL || self.has_managed_server))
+    }
+
+    /// Where these options send searches.
+    fn instance(&self) -> Option<String> {
+        let values = self.values().ok()?;
+        match values.get("baseURL").filter(|_| values.get("mode") != Some(&json!("local"))) {
+            Some(endpoints) => Some(Endpoint::parse(endpoints[0].as_str()?).ok()?.name()),
+            None => Some(LOCAL.to_owned()),
+        }
+    }
+
+    /// Sets an option where it stands, under whichever of its spellings.
+    fn set(&mut self, (name, value): &OptionChange) -> Result<()> {
         let places = self.places(|found| Key::named(found).is_ok_and(|key| key.name == *name));
         let Some(value) = value else { return self.remove(&places) };
         self.remove(places.get(1..).unwrap_or_default())?;
