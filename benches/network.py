@@ -115,6 +115,7 @@ class Network:
         }
         self.api_requests: deque[float] = deque(maxlen=max(API_LIMITS.values()))
         self.asked = Counter[str]()
+        self.attempts = Counter[tuple[str, str]]()
         self.blocked = set[str]()
         """The engines that worked, until they were asked too often."""
         self.asked_while_blocked = 0
@@ -156,7 +157,9 @@ class Network:
 
     def answer_for_engine(self, request: Any, engine: str, query: str) -> None:
         is_admitted = self.admits(engine)
-        draw = self.draw(engine, key_of(query) or request.path)
+        subject = (engine, key_of(query) or request.path)
+        self.attempts[subject] += 1
+        draw = self.draw(*subject, str(self.attempts[subject]))
         median = self.draw("median", engine).uniform(*ENGINE_MEDIAN_SECONDS)
         seconds = draw.lognormvariate(math.log(median), ENGINE_SIGMA)
         self.wait(HANG_SECONDS if draw.random() < ENGINE_HANGING_SHARE else seconds)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,10 @@ import speed
 from derive import Settings
 
 
-def describe(settings: Path, searx: Path) -> object:
+def describe(settings: Path, searx: Path, adjust: Callable[[Settings], None] = lambda user: None) -> object:
     """Each engine as it is now, and as it would be with no keep_only and no remove."""
     user, defaults = derive.read(settings), speed.defaults(searx)
+    adjust(user)
     tor = bool(user.get("outgoing", {}).get("using_tor_proxy"))
     now = {engine["name"].lower(): engine for engine in merged(user, defaults)}
     whole = {engine["name"].lower(): engine for engine in merged(user, defaults, filtered=False)}
@@ -55,15 +57,17 @@ def summary(engine: Settings, searx: Path, tor: bool) -> dict[str, Any]:
     module = searx / "engines" / f"{engine.get('engine')}.py"
     if not module.is_file() or "_" in engine["name"]:
         return {"state": "inactive" if engine.get("inactive") else "broken", "categories": []}
-    engine = constants(module.read_text(encoding="utf-8")) | engine
+    source = module.read_text(encoding="utf-8")
+    engine = constants(source) | engine
     categories = engine.get("categories", ["general"])
     if not isinstance(categories, list):
         categories = str(categories).split(",")
     categories = [str(category).strip() for category in categories]
     needs_tor = "onions" in categories and not (tor or engine.get("using_tor_proxy"))
     state = "inactive" if engine.get("inactive") or needs_tor else "disabled" if engine.get("disabled") else "enabled"
-    shortcut = engine.get("shortcut")
-    return {"state": state, "categories": categories, "shortcut": None if shortcut is None else str(shortcut)}
+    shortcut = None if engine.get("shortcut") is None else str(engine["shortcut"])
+    takes_key = bool(re.search(r"^api_key\b", source, re.MULTILINE))
+    return {"state": state, "categories": categories, "shortcut": shortcut, "takes_key": takes_key}
 
 
 def constants(source: str) -> Settings:

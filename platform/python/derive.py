@@ -20,6 +20,15 @@ Loader = type[yaml.SafeLoader] | type[yaml.CSafeLoader]
 TRACKER_PLUGIN = "tracker_url"
 # Newer revisions load Wikipedia only with a contact, which they send to it. This one says that the server is private.
 CONTACT_URL = "http://localhost/searxng-bootstrap"
+# In seconds. SearXNG does not ask a suspended engine even by name, so each ends before the roster would ask again.
+SUSPENSIONS = {
+    "SearxEngineTooManyRequests": 50,
+    "SearxEngineAccessDenied": 180,
+    "SearxEngineCaptcha": 890,
+    "cf_SearxEngineAccessDenied": 890,
+    "cf_SearxEngineCaptcha": 890,
+    "recaptcha_SearxEngineCaptcha": 890,
+}
 SECTIONS = ("general", "brand", "search", "server", "ui", "preferences", "outgoing")
 OTHER_TOP_KEYS = re.compile(
     r"use_default_settings|engines|\w*plugins|valkey|redis|hostnames|categories_as_tabs|.*doi_.*"
@@ -74,6 +83,7 @@ def write(
         override("preferences", lock=[name for name in locked if name != "categories"])
     if "max_request_timeout" not in derived.get("outgoing", {}):
         override("outgoing", max_request_timeout=general_timeout(derived, searx))
+    override("search", **suspensions(derived.get("search", {})))
     adjust(derived)
     trust.apply(derived)
     for store in ("valkey", "redis"):
@@ -85,6 +95,17 @@ def write(
         derived["plugins"] = {name: options for name, options in plugins if TRACKER_PLUGIN not in str(name)}
     with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w", encoding="utf-8") as stream:
         yaml.dump(derived, stream, yaml.CSafeDumper, sort_keys=False)
+
+
+def suspensions(search: Settings) -> Settings:
+    """The user's own stand where they are shorter. One timeout suspends nothing, or it would fail a whole batch."""
+    own = search.get("suspended_times")
+    shorter = {
+        kind: seconds
+        for kind, seconds in (own if isinstance(own, dict) else {}).items()
+        if isinstance(seconds, int | float) and seconds < SUSPENSIONS.get(kind, 0)
+    }
+    return {"suspended_times": SUSPENSIONS | shorter, "ban_time_on_fail": 0}
 
 
 def general_timeout(user: Settings, searx: Path) -> object:
