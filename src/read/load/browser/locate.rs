@@ -28,7 +28,7 @@ pub const HINT: &str = "install Chrome, Edge or Chromium, or give its path with 
 
 /// When the option is off, this is what `auto` would find.
 pub fn program(choice: &BrowserChoice, env: &Environment) -> Result<PathBuf> {
-    let missing = |message: String| Error::new(Code::InvalidConfig, message, HINT);
+    let missing = |message: String| Error::new(Code::InvalidConfig, message, HINT).with_option("browser");
     let BrowserChoice::Path(path) = choice else {
         let found = usual_places(env).into_iter().find(|path| path.is_file()).or_else(|| on_path(env));
         return found
