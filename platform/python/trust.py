@@ -1,5 +1,6 @@
 """Has SearXNG trust the same certificate authorities, whichever HTTP library its revision uses."""
 
+import contextlib
 import hashlib
 import importlib
 import importlib.util
@@ -16,6 +17,7 @@ def apply(derived: Settings) -> None:
     """For the settings that SearXNG is about to load."""
     if importlib.util.find_spec("curl_cffi"):
         move_to_settings(derived)
+        trust_proxies_alike()
 
 
 def move_to_settings(derived: Settings) -> None:
@@ -36,6 +38,20 @@ def move_to_settings(derived: Settings) -> None:
     for options in [outgoing, *engines, *networks]:
         if isinstance(options, dict) and isinstance(options.get("verify"), str):
             options["verify"] = openable(options["verify"])
+
+
+def trust_proxies_alike() -> None:
+    """From 0.18, curl_cffi checks an https:// proxy against `proxy_verify`, for which SearXNG has no setting."""
+    with contextlib.suppress(ImportError, AttributeError):
+        session = importlib.import_module("curl_cffi.requests.session").BaseSession
+        initialise = session.__init__
+
+        def initialise_for_proxy(self: Any, *arguments: Any, **options: Any) -> None:
+            initialise(self, *arguments, **options)
+            if getattr(self, "proxy_verify", False) is None and isinstance(getattr(self, "verify", None), str):
+                self.proxy_verify = self.verify
+
+        session.__init__ = initialise_for_proxy
 
 
 def openable(certificates: str) -> str:

@@ -5,14 +5,18 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use indicatif::BinaryBytes;
+use serde::Serialize;
 use serde_json::json;
 
 use super::Console;
+use super::summary::Agents;
 use crate::config::{Config, Values};
-use crate::error::Result;
-use crate::home::{Context, builds};
+use crate::error::{Code, Result};
+use crate::home::builds::{self, OtherBuild};
+use crate::home::{Context, Layout};
 use crate::instance::roster::Health;
 use crate::instance::{self, Status};
+use crate::runtime::updates::UpdateRecord;
 use crate::server::supervisor::{self, RunState, Start};
 use crate::settings::proxy::ProxySource;
 
@@ -47,6 +51,17 @@ pub struct Supervise {
     idle_seconds: Option<u64>,
 }
 
+/// The instance's status, with what only the command looks for.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct StatusReport {
+    #[serde(flatten)]
+    status: Status,
+    agents: Vec<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    other_builds: Vec<OtherBuild>,
+}
+
 pub fn start(context: &Context, console: &Console) -> Result<()> {
     supervisor::start(context, &Config::load(context)?, Start::BY_HAND).map(|server| announce(&server.url, console))
 }
@@ -69,12 +84,14 @@ pub fn stop(args: &Stop, context: &Context, console: &Console) -> Result<()> {
 
 pub fn status(context: &Context, console: &Console) -> Result<()> {
     let status = instance::status(context, &Config::readable(context, &Values::new())?)?;
-    let status = Status { other_builds: builds::others(context), ..status };
-    console.outcome(&status, || describe(&status));
+    let agents = Agents::survey(context);
+    let report = StatusReport { status, agents: agents.connected_names(), other_builds: builds::others(context) };
+    console.outcome(&report, || describe(&report, &agents, &context.layout));
     Ok(())
 }
 
-fn describe(status: &Status) -> String {
+fn describe(report: &StatusReport, agents: &Agents, layout: &Layout) -> String {
+    let status = &report.status;
     let note = match status.state {
         _ if status.external => " (searches go to an existing instance)",
         RunState::Absent => " (run `searxng-bootstrap` to install it)",
@@ -83,8 +100,8 @@ fn describe(status: &Status) -> String {
         _ => "",
     };
     let revision = status.revision.as_ref().map(|revision| {
-        let advice =
-            if revision.stale { "; engines change within months, so run `searxng-bootstrap update`" } else { "" };
+        let advice = revision.stale.then(|| UpdateRecord::advise(layout, Code::EnginesFailed, "").hint);
+        let advice = advice.map(|hint| format!("; engines change within months: {hint}")).unwrap_or_default();
         format!("{:.9} of {}, {} days old{advice}", revision.commit, revision.date, revision.age_days)
     });
     let server = status.server_pid.map(|pid| format!(", server {pid}")).unwrap_or_default();
@@ -100,6 +117,11 @@ fn describe(status: &Status) -> String {
         let names: Vec<_> = chosen.map(|engine| engine.state.describe(&engine.name)).collect();
         (!names.is_empty()).then(|| names.join(", "))
     };
+    let connected = match agents.connected_titles().join(", ") {
+        _ if status.state == RunState::Absent && report.agents.is_empty() => None,
+        titles if titles.is_empty() => Some("none; `searxng-bootstrap connect` adds those that are installed".into()),
+        titles => Some(titles),
+    };
     let rows = [
         ("state", Some(format!("{}{note}", format!("{:?}", status.state).to_lowercase()))),
         ("cause", status.error.as_ref().map(|error| error.message.clone())),
@@ -111,21 +133,16 @@ fn describe(status: &Status) -> String {
         ("resting", engines(Health::Resting)),
         ("untried", engines(Health::Untried)),
         ("engines", status.engine_problem.as_ref().map(|problem| format!("{problem}; {}", problem.hint))),
+        ("agents", connected),
         ("pids", status.pid.map(|pid| format!("supervisor {pid}{server}"))),
         ("memory", status.memory_bytes.map(|bytes| format!("{:.0}", BinaryBytes(bytes)))),
         ("service", service),
         ("revision", revision),
-        (
-            "update",
-            status
-                .update_error
-                .as_ref()
-                .map(|error| format!("the last one failed: {error}; `searxng-bootstrap update` tries again")),
-        ),
+        ("update", status.update_error.as_ref().map(|error| format!("the last one failed: {error}; {}", error.hint))),
         ("runtime", status.runtime.as_ref().map(|path| path.display().to_string())),
         ("settings", Some(status.settings.display().to_string())),
     ];
-    let builds = status.other_builds.iter().map(|other| ("build", Some(format!("{}; {}", other.message, other.fix))));
+    let builds = report.other_builds.iter().map(|other| ("build", Some(format!("{}; {}", other.message, other.fix))));
     rows.into_iter().chain(builds).filter_map(|(name, value)| Some(format!("{name:9} {}\n", value?))).collect()
 }
 

@@ -1,7 +1,7 @@
 //! Finds what runs another build of this program than the present one, as after an upgrade.
-//! Bytes are compared, because two builds can have one version.
+//! Files are compared, because two builds can have one version.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -25,7 +25,7 @@ pub fn others(context: &Context) -> Vec<OtherBuild> {
     let layout = &context.layout;
     let Ok(this) = std::env::current_exe() else { return Vec::new() };
     let copy = layout.binary();
-    if copy != this && disk::has_same_bytes(&copy, &this).is_ok_and(|is_same| !is_same) {
+    if differ(&copy, &this) {
         // Whatever is started from the copy gets that build again, so restarting comes later.
         return vec![OtherBuild {
             message: format!("agents and the service run {}, which is another build than this one", copy.display()),
@@ -67,11 +67,16 @@ fn serves_an_agent(process: &Running, layout: &Layout) -> bool {
 }
 
 fn runs_another_build(process: &Running, this: &Path) -> bool {
-    let differs = |program: &Path| disk::has_same_bytes(program, this).is_ok_and(|is_same| !is_same);
     // Linux keeps a running program readable after its file was replaced.
     if cfg!(target_os = "linux") {
-        return differs(&PathBuf::from(format!("/proc/{}/exe", process.pid)));
+        return differ(format!("/proc/{}/exe", process.pid).as_ref(), this);
     }
     let was_replaced = disk::modified(&process.program).is_none_or(|written| written > process.started + CLOCK_STEP);
-    was_replaced || differs(&process.program)
+    was_replaced || differ(&process.program, this)
+}
+
+/// The home's copy keeps its source's time, so the bytes seldom have to be read.
+fn differ(one: &Path, other: &Path) -> bool {
+    let stamp = |file: &Path| file.metadata().and_then(|found| Ok((found.len(), found.modified()?))).ok();
+    stamp(one) != stamp(other) && disk::has_same_bytes(one, other).is_ok_and(|is_same| !is_same)
 }

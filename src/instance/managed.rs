@@ -12,8 +12,9 @@ use crate::error::{Code, Error, LogError, Remedy, Result};
 use crate::home::lock::{self, ChangeLock};
 use crate::home::{Context, Layout};
 use crate::provider::Reply;
-use crate::server::background;
+use crate::runtime::receipt::Install;
 use crate::server::supervisor::{self, Start};
+use crate::server::{background, mending};
 use crate::settings::proxy;
 use crate::sys::disk::modified;
 use crate::sys::sync::locked;
@@ -34,6 +35,7 @@ pub struct Managed {
 
 struct Attachment {
     connection: Connection,
+    install: Install,
     generation: Generation,
 }
 
@@ -68,8 +70,9 @@ impl Managed {
             }
         };
         let url = server.url.clone();
+        let install = server.report.launch.install.clone();
         let connection = Connection::attached(server)?;
-        let attachment = Attachment { connection, generation: Generation::now(&context.layout) };
+        let attachment = Attachment { connection, install, generation: Generation::now(&context.layout) };
         *locked(&self.attachment) = Some(Arc::new(attachment));
         Ok(url)
     }
@@ -101,6 +104,10 @@ impl Managed {
             let outcome = ask(call, &attachment.connection);
             background::update_if_due(call.context, call.config).log_error();
             match outcome {
+                // Attaching has the mended files loaded.
+                Ok(reply) if losses == 0 && mending::after_reply(call.context, &attachment.install, &reply)? => {
+                    losses += 1
+                }
                 // A server that lost its caches fails with HTTP 500, and attaching has it replaced.
                 Err(error) if error.code == Code::InstanceError && losses == 0 => losses += 1,
                 Err(error) if error.code == Code::Unreachable && losses < MAX_LOSSES => losses += 1,

@@ -8,7 +8,6 @@ use super::roster::{EngineStatus, Roster};
 use super::{Instance, InstanceKind};
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
-use crate::home::builds::OtherBuild;
 use crate::home::lock::{ChangeLock, Purpose, RunLock};
 use crate::home::{Context, Layout};
 use crate::runtime::receipt::{Install, Receipt, Revision};
@@ -52,9 +51,6 @@ pub struct Status {
     pub update_error: Option<Error>,
     #[serde(flatten)]
     pub updates: UpdateStatus,
-    /// Finding them reads whole programs, so only the command `status` fills this in.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub other_builds: Vec<OtherBuild>,
     /// Of the supervisor and Python together.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_bytes: Option<u64>,
@@ -105,7 +101,6 @@ pub fn status(context: &Context, config: &Config) -> Result<Status> {
         engine_problem: roster.problem(),
         update_error: UpdateRecord::read(layout).ok().and_then(|record| record.error),
         updates: UpdateStatus::of(layout),
-        other_builds: Vec::new(),
         memory_bytes: report.as_ref().map(|report| {
             let processes = [report.pid].into_iter().chain(report.server_pid).filter_map(process::info);
             processes.map(|process| process.memory_bytes).sum()

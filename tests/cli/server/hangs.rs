@@ -85,7 +85,7 @@ fn a_server_that_has_lost_its_caches_is_replaced_by_the_next_search() {
 }
 
 #[test]
-fn every_server_that_loaded_damaged_files_is_reloaded_after_their_repair() {
+fn every_server_on_damaged_files_is_reloaded_after_their_repair() {
     let (_engine, settings) = engine_and_settings();
     let sandbox = Sandbox::prepared(&settings);
     for file in ["settings.yml", "config.yml"] {
@@ -93,13 +93,15 @@ fn every_server_that_loaded_damaged_files_is_reloaded_after_their_repair() {
         sandbox::write(&sandbox.home.join("profiles/other").join(file), &text);
     }
     sandbox.run(&["--prepare-only", "--profile", "other"]).ok();
-    fs::remove_file(sandbox.runtime().join("searxng/searx/engines/json_engine.py")).unwrap();
     let url = sandbox.run(&["start"]).url();
     sandbox.run(&["start", "--profile", "other"]).ok();
-    sandbox.run(&["search", "q"]).fails("engines_failed");
+    let other_server = || sandbox.run(&["status", "--profile", "other"]).ok()["serverPid"].take();
+    let before = other_server();
+    fs::remove_file(sandbox.runtime().join("searxng/searx/engines/json_engine.py")).unwrap();
     sandbox.run(&["--prepare-only", "--repair"]).ok();
     assert_searches(&url);
     assert_eq!(sandbox.run(&["search", "q", "--profile", "other"]).ok()["sources"][0]["title"], "Result 1 for q");
+    assert_ne!(other_server(), before);
 }
 
 #[test]

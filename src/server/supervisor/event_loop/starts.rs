@@ -7,15 +7,14 @@ use crate::error::{Code, Error, LogError, Remedy, Result};
 use crate::home::cache;
 use crate::home::lock::RuntimeLease;
 use crate::runtime::receipt::Receipt;
-use crate::runtime::store;
 use crate::runtime::updates::UpdateRecord;
-use crate::server::background;
 use crate::server::launcher::LauncherEvent;
 use crate::server::supervisor::control::Launch;
 use crate::server::supervisor::last_good;
 use crate::server::supervisor::message::Message;
 use crate::server::supervisor::port::Port;
 use crate::server::supervisor::python::PythonProcess;
+use crate::server::{background, mending};
 use crate::settings::proxy;
 use crate::sys::process::{self, Activity};
 use crate::sys::{disk, os};
@@ -35,9 +34,10 @@ impl Supervisor<'_> {
         let lease = RuntimeLease::take(&self.context.layout, &launch.install.runtime)?;
         let moved =
             (!launch.fits(self.port.address)).then(|| Port::bind(launch.bind, launch.port, None)).transpose()?;
-        let runtime_time = self.time_of_runtime(&launch);
         let proxy = proxy::picked_up(&self.context.layout);
-        let (process, settings) = self.load(&launch, moved.as_ref()).map_err(|exit| self.explain(&launch, exit))?;
+        let (process, settings) =
+            self.load_whole(&launch, moved.as_ref()).map_err(|exit| self.explain(&launch, exit))?;
+        let runtime_time = self.time_of_runtime(&launch);
         Receipt::confirm_proposal(&self.context.layout, &launch.install.runtime)?;
         if let ServerState::Awake(old) = std::mem::replace(&mut self.server, ServerState::Awake(process)) {
             old.retire(self.log);
@@ -60,19 +60,33 @@ impl Supervisor<'_> {
         Ok(self.watch_port()?)
     }
 
-    /// Looks for a cause that Python cannot know of: damage to its files, or a recent switch.
+    /// Adds a cause that Python cannot know of: a recent switch.
     fn explain(&self, launch: &Launch, exit: Exit) -> Exit {
         let layout = &self.context.layout;
-        let (Exit::Crashed(error) | Exit::Failed(error)) = &exit else { return exit };
-        if let Some(damage) = store::damage_behind(&layout.runtime(&launch.install.runtime), error) {
-            return Exit::Failed(Error { message: self.log.write(&damage.message), ..damage });
-        }
         match exit {
             Exit::Failed(error) if launch.install == self.launch.install => {
                 Exit::Failed(UpdateRecord::blame_recent_switch(layout, error))
             }
             other => other,
         }
+    }
+
+    /// As `load`, on files that are first mended if they show a sign of damage.
+    fn load_whole(&mut self, launch: &Launch, new_port: Option<&Port>) -> Result<(PythonProcess, Vec<u8>), Exit> {
+        let (context, log) = (self.context, self.log);
+        let note = |line: &str| drop(log.write(line));
+        mending::before_start(context, &launch.install, &note);
+        let loaded = self.load(launch, new_port);
+        let failure = match &loaded {
+            Ok(_) => None,
+            Err(Exit::Crashed(error) | Exit::Failed(error)) => Some(error),
+            Err(Exit::Stopped) => return loaded,
+        };
+        if !mending::after_start(context, &launch.install, failure, &note)? {
+            return loaded;
+        }
+        drop(loaded);
+        self.load(launch, new_port)
     }
 
     /// A ready Python, and the settings that it has. It reads the file at some moment of its start, so
