@@ -159,13 +159,13 @@ fn numeral(list: &Node, number: u64) -> String {
 }
 
 /// After z come aa, ab and so on.
-fn alphabetic(number: u64) -> String {
+pub fn alphabetic(number: u64) -> String {
     let Some(from_zero) = number.checked_sub(1) else { return String::new() };
     format!("{}{}", alphabetic(from_zero / 26), char::from(b'a' + (from_zero % 26) as u8))
 }
 
 /// Empty for a number that has no such form.
-fn roman(number: u64) -> String {
+pub fn roman(number: u64) -> String {
     const DIGITS: [&str; 13] = ["m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"];
     const VALUES: [u64; 13] = [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1];
     let mut left = if number < 4000 { number } else { 0 };

@@ -27,6 +27,7 @@ use url::Url;
 
 use self::about::About;
 use self::content::Signals;
+pub use self::lists::{alphabetic, roman};
 use self::names::Role;
 use self::outline::Outline;
 pub use self::parse::{declared_encoding, parse};

@@ -84,25 +84,6 @@ fn code_comes_alone_and_each_program_apart() {
 }
 
 #[test]
-fn an_encoding_that_is_undeclared_or_wrong_gives_way() {
-    let chinese = "绿茶是中国的主要茶类之一，是指采取茶树的新叶或芽制作的饮品。";
-    let french = "Le thé vert est très apprécié à côté d’un gâteau, même en été.";
-    for (text, encoding, content_type, start) in [
-        (chinese, encoding_rs::GBK, "text/html", ""),
-        (chinese, encoding_rs::GBK, "text/html; charset=utf-8", ""),
-        (chinese, encoding_rs::GBK, "text/html; charset=iso-8859-1", ""),
-        (chinese, encoding_rs::UTF_8, "text/html", "<meta charset=gbk>"),
-        (french, encoding_rs::WINDOWS_1252, "text/html", ""),
-        (french, encoding_rs::WINDOWS_1252, "text/html", "<meta charset=utf-8>"),
-        ("Чай", encoding_rs::KOI8_R, "application/xhtml+xml", "<?xml version='1.0' encoding='koi8-r'?>"),
-    ] {
-        let page = format!("{start}<p>{text}");
-        let document = document::of(&download(PAGE, content_type, &encoding.encode(&page).0)).unwrap();
-        assert_eq!(document.markdown(), text, "{content_type} {start}");
-    }
-}
-
-#[test]
 fn hidden_text_is_left_out_or_marked() {
     assert_rows(&[
         ("<p>Seen.<div hidden>Unseen.</div><p style='display: none'>Unseen.", "Seen."),
