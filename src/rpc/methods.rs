@@ -71,9 +71,21 @@ struct Logs {
 #[serde(tag = "action", rename_all = "camelCase", deny_unknown_fields)]
 enum Options {
     List {},
-    Get { key: String },
-    Set { key: Option<String>, value: Option<Value>, values: Option<Map<String, Value>> },
-    Unset { key: String },
+    Get {
+        key: String,
+    },
+    Set {
+        key: Option<String>,
+        value: Option<Value>,
+        values: Option<Map<String, Value>>,
+        credential: Option<CallCredential>,
+    },
+    Preview {
+        values: Map<String, Value>,
+    },
+    Unset {
+        key: String,
+    },
 }
 
 #[derive(Deserialize)]
@@ -161,15 +173,19 @@ impl Methods {
     }
 
     fn options(&self, context: &Context, action: Options) -> Response {
-        let wanted = match action {
-            Options::List {} => return Ok(json!(options::list(context, self.session.defaults())?)),
-            Options::Get { key } => return Ok(options::get(context, self.session.defaults(), &key)?),
-            Options::Unset { key } => Map::from_iter([(key, Value::Null)]),
-            Options::Set { key: Some(key), value: Some(value), values: None } => Map::from_iter([(key, value)]),
-            Options::Set { key: None, value: None, values: Some(values) } => values,
+        let defaults = self.session.defaults();
+        let (wanted, credential) = match action {
+            Options::List {} => return Ok(json!(options::list(context, defaults)?)),
+            Options::Get { key } => return Ok(options::get(context, defaults, &key)?),
+            Options::Preview { values } => return Ok(json!(options::preview(context, defaults, &values)?)),
+            Options::Unset { key } => (Map::from_iter([(key, Value::Null)]), None),
+            Options::Set { key: Some(key), value: Some(value), values: None, credential } => {
+                (Map::from_iter([(key, value)]), credential)
+            }
+            Options::Set { key: None, value: None, values: Some(values), credential } => (values, credential),
             Options::Set { .. } => return Err(RpcError::parameter("set takes either key and value, or values")),
         };
-        let listing = options::change(context, self.session.defaults(), &wanted)?;
+        let listing = options::change_with(context, defaults, &wanted, credential)?;
         if listing.external {
             self.session.pool().managed.release();
         } else if listing.url.is_some() {
