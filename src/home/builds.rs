@@ -10,7 +10,7 @@ use super::lock::RunLock;
 use super::running::{self, Running};
 use super::{Context, Layout, command};
 use crate::finding::Finding;
-use crate::sys::disk;
+use crate::sys::{disk, process};
 
 /// A start time is known to the second only.
 const CLOCK_STEP: Duration = Duration::from_secs(1);
@@ -34,7 +34,7 @@ pub fn others(context: &Context) -> Vec<OtherBuild> {
     }
 
     let supervisor = RunLock::holder(layout).map(|holder| holder.pid);
-    let mut processes = running::all();
+    let mut processes = running::matching(|pid, name| Some(pid) == supervisor || name.starts_with(process::OWN_NAME));
     processes.retain(|process| Some(process.pid) == supervisor || serves_an_agent(process, layout));
     processes.retain(|process| runs_another_build(process, &this));
     processes.sort_by_key(|process| process.pid);
@@ -53,7 +53,7 @@ pub fn others(context: &Context) -> Vec<OtherBuild> {
 
 /// Whether running this file would give the build of this process.
 pub fn is_this_build(program: &Path) -> bool {
-    running::this().is_some_and(|process| !runs_another_build(&process, program))
+    running::matching(|pid, _| pid == std::process::id()).iter().any(|this| !runs_another_build(this, program))
 }
 
 pub fn findings(context: &Context) -> Vec<Finding> {

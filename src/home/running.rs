@@ -19,19 +19,20 @@ pub struct Running {
 }
 
 pub fn all() -> Vec<Running> {
-    find(ProcessesToUpdate::All)
+    matching(|_, _| true)
 }
 
-pub fn this() -> Option<Running> {
-    find(ProcessesToUpdate::Some(&[Pid::from_u32(std::process::id())])).pop()
-}
-
-fn find(processes: ProcessesToUpdate) -> Vec<Running> {
+/// Those whose pid and name are wanted. Only for them is more than that read.
+pub fn matching(is_wanted: impl Fn(u32, &str) -> bool) -> Vec<Running> {
     let Ok(mut system) = System::new() else { return Vec::new() };
-    let wanted = ProcessRefreshKind::nothing().without_tasks();
-    let wanted = wanted.with_exe(UpdateKind::Always).with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(processes, true, wanted);
-    system.processes().values().filter_map(|process| Running::of(process, &system)).collect()
+    let names = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::All, true, names);
+    let wanted =
+        system.processes().values().filter(|found| is_wanted(found.pid().as_u32(), &found.name().to_string_lossy()));
+    let pids: Vec<Pid> = wanted.map(Process::pid).collect();
+    let details = names.with_exe(UpdateKind::Always).with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), true, details);
+    pids.iter().filter_map(|pid| Running::of(system.process(*pid)?, &system)).collect()
 }
 
 impl Running {

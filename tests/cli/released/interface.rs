@@ -2,9 +2,10 @@
 
 use serde_json::{Value, json};
 
+use crate::provider::client::Client;
 use crate::support::{Run, Sandbox, mock_settings};
 
-const COMMAND_LINES: [&str; 37] = [
+const COMMAND_LINES: [&str; 42] = [
     "--profile work --json --tied",
     "--print --repair --from index --offline --python p --manifest m",
     "--port 1 --bind ::1 --settings s --dsh-profile a --dsh-profile b --keep-route",
@@ -42,6 +43,11 @@ const COMMAND_LINES: [&str; 37] = [
     "read u -q q",
     "connect claude codex gemini qwen opencode cursor vscode claude-desktop dsh --print",
     "disconnect cursor --print",
+    "read u --outline",
+    "read u --links",
+    "read u --raw",
+    "mcp --listen 127.0.0.1:1",
+    "mcp --print-token",
 ];
 
 const CODES: &str = "usage io disk_full permission_denied newer_format invalid_config invalid_manifest invalid_settings
@@ -49,6 +55,12 @@ const CODES: &str = "usage io disk_full permission_denied newer_format invalid_c
     too_large not_prepared start_failed held no_rollback service_failed dsh_failed invalid_query unknown_engine
     engines_failed json_disabled unauthorized rate_limited redirect_refused not_json instance_error unreachable timeout
     cancelled unhealthy agent_failed address_refused page_failed no_content unsupported_content";
+
+const WARNINGS: &str = "no_engine_answered some_engines_failed engines_overruled unpinned_revision built_in_revision
+    engines_lost engines_not_compared proxy_hosts_ignored proxy_unreachable other_proxy_route password_in_file
+    restart_needed option_overruled endpoint_unused default_skipped open_to_network without_service agent_left_alone
+    shared_files_kept";
+const CAUSES: &str = "offTopic empty captcha limited denied timeout network other";
 
 /// `--help` comes last, so everything before it is read and nothing is done.
 #[test]
@@ -108,5 +120,14 @@ fn every_error_code_is_read_written_and_documented() {
         let shown = sandbox.status()["error"].take();
         assert_eq!(json!([shown["code"], shown["message"], shown["hint"]]), json!([code, "what", "how"]));
         assert!(include_str!("../../../docs/errors.md").contains(&format!("`{code}`")), "{code}");
+    }
+}
+
+#[test]
+fn every_warning_and_cause_keeps_its_name() {
+    let codes = Client::rpc(&Sandbox::new()).call("codes", json!({}));
+    for (kind, names) in [("warnings", WARNINGS), ("causes", CAUSES)] {
+        let known = codes[kind].as_array().unwrap();
+        names.split_whitespace().for_each(|name| assert!(known.contains(&name.into()), "{name}"));
     }
 }

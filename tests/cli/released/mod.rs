@@ -9,14 +9,15 @@ use std::path::{Path, PathBuf};
 
 #[derive(Clone, Copy)]
 struct Release {
-    commit: &'static str,
     /// Under tests/released.
     folder: &'static str,
 }
 
-const FIRST: Release = Release { commit: "c81fb5d", folder: "" };
-const SECOND: Release = Release { commit: "407c417", folder: "407c417" };
-const RELEASES: [Release; 2] = [FIRST, SECOND];
+/// c81fb5d.
+const FIRST: Release = Release { folder: "" };
+const SECOND: Release = Release { folder: "407c417" };
+const THIRD: Release = Release { folder: "36e84d8" };
+const RELEASES: [Release; 3] = [FIRST, SECOND, THIRD];
 
 impl Release {
     fn record(self, name: &str) -> PathBuf {

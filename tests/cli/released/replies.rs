@@ -8,42 +8,45 @@ use serde_json::{Value, json};
 use super::{RELEASES, Release};
 use crate::provider::client::Client;
 use crate::provider::instance::answering;
-use crate::support::sandbox::BINARY;
 use crate::support::{Mock, Reply, Sandbox, engine_and_settings, fixtures, text};
 
 /// For each request, the fields of its reply: `path: type`, or `path = value` where programs match on the value.
-pub type Fields = BTreeMap<String, BTreeSet<String>>;
+type Fields = BTreeMap<String, BTreeSet<String>>;
 
 const MATCHED_ON: [&str; 10] =
     ["event", "code", "step", "state", "check", "verdict", "origin", "kind", "method", "jsonrpc"];
+
+/// On purpose, with an upgrade step in CHANGELOG.md.
+const CHANGED: [&str; 2] = [".values.requestLog: boolean", ".result.values.requestLog: boolean"];
 
 #[test]
 fn every_field_of_every_reply_is_still_there() {
     let sandbox = Sandbox::new();
     fixtures::link_store(&sandbox.home);
-    let found = session(sandbox, BINARY.as_ref(), &fixtures::mirror());
-    for (request, fields) in RELEASES.into_iter().flat_map(recorded) {
-        let lost: Vec<_> = fields.difference(&found[&request]).collect();
-        assert!(lost.is_empty(), "`{request}` lost {lost:?}, and has {:#?}", found[&request]);
-    }
+    let found = session(sandbox, &fixtures::mirror());
+    let recorded = RELEASES.into_iter().flat_map(recorded);
+    let fields = recorded.flat_map(|(request, fields)| fields.into_iter().map(move |field| (request.clone(), field)));
+    let is_lost = |(request, field): &(String, String)| !found[request].contains(field) && !CHANGED.contains(&&**field);
+    let lost: Vec<_> = fields.filter(is_lost).collect();
+    assert!(lost.is_empty(), "{lost:#?}");
 }
 
-pub(super) fn recorded(release: Release) -> Fields {
+fn recorded(release: Release) -> Fields {
     serde_json::from_slice(&std::fs::read(release.record("replies.json")).unwrap()).unwrap()
 }
 
 /// Uses each command and method that gives JSON, but for `update` and `rollback`, which need git.
-pub fn session(mut sandbox: Sandbox, binary: &Path, mirror: &Path) -> Fields {
+fn session(mut sandbox: Sandbox, mirror: &Path) -> Fields {
     let (engine, settings) = engine_and_settings();
+    let start = "<title>Tea</title><h1>Tea</h1><p>Tea is a drink, says <a href=https://example.org/tea>this page</a>.</p>\
+        <h2>Kinds</h2><p>It is green or black.</p><h2>Making</h2>";
+    let article = start.to_owned() + &"<p>Green tea is steamed, and then dried.</p>".repeat(40);
+    let page = Mock::new(move |_| Reply::new(200, article.clone()).header("Content-Type", "text/html"));
     let instance = answering(&[json!({
-        "results": [{"url": "https://example.org/", "title": "Tea", "content": "Tea", "publishedDate": "2025-01-02"}],
+        "results": [{"url": page.url, "title": "Tea", "content": "Tea", "publishedDate": "2025-01-02"}],
         "infoboxes": [{"infobox": "Tea", "content": "About tea", "id": "https://example.org/i"}],
         "suggestions": ["green tea"], "unresponsive_engines": [["brave", "CAPTCHA"]],
     })]);
-    let article =
-        format!("<title>Tea</title><h1>Tea</h1>{}", "<p>Green tea is steamed, and then dried.</p>".repeat(40));
-    let page = Mock::new(move |_| Reply::new(200, article.clone()).header("Content-Type", "text/html"));
-    sandbox.binary = binary.to_owned();
     sandbox.set_env("HTTPS_PROXY", &engine.url);
     crate::platforms::stand_in_for_managers(&mut sandbox);
     sandbox.write_profile("settings.yml", &settings);
@@ -86,6 +89,10 @@ pub fn session(mut sandbox: Sandbox, binary: &Path, mirror: &Path) -> Fields {
         "read PAGE --max-chars 500",
         "read PAGE --query steamed --max-chars 500",
         "read ftp://127.0.0.1/",
+        "read PAGE --outline --allow-host 127.0.0.1",
+        "read PAGE --links --allow-host 127.0.0.1",
+        "search tea --url INSTANCE --read 1 --allow-host 127.0.0.1",
+        "mcp --print-token",
         "connect cursor",
         "disconnect cursor",
     ]
@@ -102,6 +109,9 @@ pub fn session(mut sandbox: Sandbox, binary: &Path, mirror: &Path) -> Fields {
         ("status", json!({})),
         ("search", search),
         ("read", json!({"url": page.url})),
+        ("check", json!({})),
+        ("address", json!({"url": page.url})),
+        ("codes", json!({})),
         ("cancel", json!({"id": 99})),
         ("logs", json!({"lines": 5})),
         ("config", json!({"action": "set", "values": {"language": "de"}})),

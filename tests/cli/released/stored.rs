@@ -7,7 +7,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{FIRST, Release, SECOND};
+use super::{FIRST, Release, SECOND, THIRD};
 use crate::support::sandbox::write;
 use crate::support::*;
 
@@ -25,6 +25,14 @@ fn stored(release: Release, mock: &Mock) -> Sandbox {
     let system = if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-gnu" };
     let folder = release.record("stored");
     let settings = read(&folder.join("home/profiles/default/settings.yml")).replace("{{mock}}", &mock.url);
+    // How 36e84d8's roster names an engine's options.
+    let id_of = |name: &str| {
+        let engines = serde_yaml::from_str::<Value>(&settings).unwrap()["engines"].take();
+        let entries = engines.as_array().unwrap().iter().filter(|entry| entry["name"] == name);
+        let options = entries.flat_map(|entry| entry.as_object().unwrap());
+        let options: Vec<_> = options.filter(|(key, _)| !["name", "disabled"].contains(&key.as_str())).collect();
+        sha256(json!([options, null, null]).to_string().as_bytes())[..16].to_owned()
+    };
     let values = [
         ("root", text(sandbox.home.parent().unwrap())),
         ("mock", &mock.url),
@@ -35,6 +43,10 @@ fn stored(release: Release, mock: &Mock) -> Sandbox {
         ("minor", minor.stdout.trim()),
         ("stamp", &format!("{}-{}", program.len(), program.mtime())),
         ("settings", &sha256(settings.as_bytes())[..16]),
+        ("settingsDigest", &sha256(settings.as_bytes())),
+        ("id of mock", &id_of("mock")),
+        ("id of blocked", &id_of("blocked")),
+        ("id of spare", &id_of("spare")),
         ("network", &sha256(runtime.as_encoded_bytes())[..16]),
         ("soon", &(jiff::Timestamp::now().as_second() + 3600).to_string()),
     ];
@@ -133,4 +145,35 @@ fn a_stored_roster_and_connected_agents_are_kept_and_can_be_undone() {
     assert_eq!(sandbox.run(&["disconnect"]).ok()["agents"], json!([]));
     let cursor = "{\n  \"mcpServers\": {\n    \"notes\": {\"command\": \"notes\"}\n  }\n}\n";
     assert_eq!(agents_files(), [cursor, "# My choices\nmodel = \"o3\"\n"]);
+}
+
+#[test]
+fn the_third_releases_home_opens_whole_and_loses_only_its_logged_queries() {
+    let mock = Mock::engine();
+    let sandbox = stored(THIRD, &mock);
+    let agents_files =
+        || ["user/.gemini/settings.json", "user/.codex/config.toml"].map(|file| read(&sandbox.path(file)));
+    let own_files = || (USERS_FILES.map(|name| read(&sandbox.profile(name))), read(&sandbox.profile("token.json")));
+    let before = own_files();
+
+    let status = sandbox.status();
+    let blocked = status["engines"].as_array().unwrap().iter().find(|engine| engine["name"] == "blocked").unwrap();
+    assert_eq!(json!([blocked["health"], blocked["cause"]]), json!(["resting", "limited"]), "{status}");
+    assert_eq!(json!([status["agents"], status["service"]["kind"]]), json!([["codex", "gemini"], "systemd"]));
+    assert_eq!(sandbox.run(&["engines", "list"]).ok()["lastProbe"]["engines"][0]["score"], 92);
+    assert!(before.1.contains(sandbox.run(&["mcp", "--print-token"]).ok()["token"].as_str().unwrap()));
+
+    sandbox.run(&["--repair"]).ok();
+    assert_eq!(sandbox.run(&["search", "tea"]).ok()["sources"][0]["title"], "Result 1 for tea");
+    sandbox.run(&["search", "tea", "--url", &mock.url]).ok();
+    assert_eq!(mock.requests().pop().unwrap().header("x-api-key"), Some("s3cret"));
+    assert_eq!(sandbox.plan(&[]), [""; 0]);
+    assert_eq!(own_files(), before);
+    let [server_log, request_log] = ["logs/server.log", "logs/requests.log"].map(|name| read(&sandbox.profile(name)));
+    assert!(server_log.contains("HTTP Request failed") && !server_log.contains("oolong"), "{server_log}");
+    assert!(request_log.lines().count() == 5 && !request_log.contains("oolong"), "{request_log}");
+
+    sandbox.run(&["--clean"]).ok();
+    assert_eq!(agents_files(), ["{\n  \"theme\": \"dark\"\n}\n", "# My choices\nmodel = \"o3\"\n"]);
+    assert!(!sandbox.path(UNIT).exists());
 }

@@ -21,7 +21,7 @@ fn no_kind_of_use_or_failure_leaves_a_querys_word() {
     let mock = Mock::new(|request| {
         let query = request.param("q").unwrap_or_default();
         match request.path() {
-            "/blocked/" => Reply::new(429, ""),
+            path if path.starts_with("/blocked") => Reply::new(429, ""),
             "/garbled/" => Reply::new(200, format!("{{{query}")),
             "/odd/" => {
                 Reply::json(&json!({"results": [{"url": format!("http://[{query}"), "title": query, "content": 1}]}))
@@ -35,9 +35,12 @@ fn no_kind_of_use_or_failure_leaves_a_querys_word() {
     let names = ["sound", "blocked", "garbled", "odd", "looping", "broken"];
     let urls = names.map(|name| format!("{}/{name}", mock.url));
     let engines: Vec<_> = names.into_iter().zip(urls.iter().map(String::as_str)).chain([("down", &*down)]).collect();
-    let (sandbox, url) = Sandbox::serving(&mock_settings(&engines).replace("broken/?q=", "broken/"));
+    // SearXNG logs the whole address when an engine of this kind is refused.
+    let wiki =
+        format!("  - {{name: wiki, engine: mediawiki, shortcut: w, enable_http: true, base_url: '{}/'}}\n", urls[1]);
+    let (sandbox, url) = Sandbox::serving(&(mock_settings(&engines).replace("broken/?q=", "broken/") + &wiki));
 
-    for (name, _) in &engines {
+    for name in names.into_iter().chain(["down", "wiki"]) {
         sandbox.run(&["search", "zebrafish 斑马鱼", "--engines", name]);
     }
     sandbox.run(&["search", "zebrafish", "--site", "zebrafish.invalid"]);
@@ -63,7 +66,9 @@ fn no_kind_of_use_or_failure_leaves_a_querys_word() {
     let kept = kept(&sandbox);
     assert!(["zebra", "斑马", "%e6%96%91", "\\u6591"].iter().all(|word| !kept.contains(word)), "{kept}");
     // What went wrong is still there.
-    for cause in ["toomanyrequests", "jsondecodeerror", "http 500", "connection refused", "\"failedengines\""] {
+    for cause in
+        ["request failed", "toomanyrequests", "jsondecodeerror", "http 500", "connection refused", "\"failedengines\""]
+    {
         assert!(kept.contains(cause), "{cause} in {kept}");
     }
 }
