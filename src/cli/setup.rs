@@ -174,7 +174,7 @@ impl Args {
         };
         wanted.update = self.latest;
         wanted.check &= !self.no_check && !self.inputs.offline;
-        Ok(SetupRequest { goal, wanted, flags, offline: self.inputs.offline })
+        Ok(SetupRequest { flags, offline: self.inputs.offline, ..SetupRequest::new(goal, wanted) })
     }
 }
 

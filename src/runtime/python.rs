@@ -61,6 +61,9 @@ impl Borrowed {
             .chain(MINORS.rev().map(|minor| format!("python3.{minor}")));
         let names = names.chain(cfg!(windows).then(|| "py".to_owned()));
         let candidates = names.flat_map(|name| which::which_in_all(name, env.raw("PATH"), ".").into_iter().flatten());
+        // That one is too old, and without the developer tools it opens a dialog that offers them.
+        let candidates =
+            candidates.filter(|path| !(cfg!(target_os = "macos") && path == Path::new("/usr/bin/python3")));
         let mut without_pip = None;
         let mut refusal = None;
         for path in candidates {

@@ -25,7 +25,7 @@ pub struct Receipt {
     pub previous: Option<Install>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Install {
     pub runtime: String,
     /// None when the runtime has its own Python.

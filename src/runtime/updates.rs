@@ -115,7 +115,11 @@ impl UpdateRecord {
     /// An error whose cure is a newer revision, with the way to one that is open on this network.
     pub fn advise(layout: &Layout, code: Code, message: impl Into<String>) -> Error {
         let error = Error::new(code, message, "run `searxng-bootstrap update`").with_remedy(Remedy::Update);
-        if Self::read(layout).is_ok_and(|record| record.is_repository_blocked) { past_block(error) } else { error }
+        if Self::read(layout).is_ok_and(|record| record.is_repository_blocked) {
+            with_ways_past_block(error)
+        } else {
+            error
+        }
     }
 
     /// Gives the remedy `rollback` to a failure of the managed server that a recent switch may have caused.
@@ -150,11 +154,15 @@ impl UpdateRecord {
 }
 
 /// Gives `error` the ways to a newer revision where its repository cannot be reached.
-pub fn past_block(error: Error) -> Error {
+pub fn with_ways_past_block(error: Error) -> Error {
     let hint = "a newer SearXNG cannot be fetched from its repository on this network. Before updating again, set a \
                 proxy with `searxng-bootstrap proxy set URL`, or name a mirror or a local checkout in SEARXNG_REPO. \
                 Or update on another machine, make a bundle there, and install it with --from DIR --manifest FILE";
     Error { hint: hint.into(), ..error }.with_remedy(Remedy::ChangeOption).with_option("repository")
+}
+
+pub fn is_block(error: &Error) -> bool {
+    error.code == Code::DownloadFailed && error.fields.option.as_deref() == Some("repository")
 }
 
 fn path(layout: &Layout) -> PathBuf {

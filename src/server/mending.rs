@@ -53,7 +53,7 @@ pub fn after_start(context: &Context, install: &Install, failure: Option<&Error>
         return Ok(false);
     }
     store::check_can_run(&context.layout)?;
-    files.mend(log).inspect_err(|error| log(&error.message))
+    files.mend(log).map_err(|damage| store::with_effect(damage, failure)).inspect_err(|error| log(&error.message))
 }
 
 /// Whether files were mended, so that the search must be made again.

@@ -1,16 +1,18 @@
 //! Runs the steps of a plan. Whatever ends it midway, running again finishes the work.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::Path;
 use std::rc::Rc;
+use std::time::SystemTime;
 
 use super::activate::{EarlierOptions, Proposal, activate};
 use super::build::Proof;
 use super::facts::Runtime;
-use super::gather::{BuildFailure, Gather};
-use super::step::{Fetch, Step};
-use super::supply::Supply;
-use super::{build, update};
+use super::fetch::Fetch;
+use super::gather::{Gather, Job};
+use super::step::Step;
+use super::supply::{BuildFailure, Supply};
+use super::{build, vetting};
 use crate::agents::{clients, dsh};
 use crate::config::Config;
 use crate::error::{IoContext, LogError, Result};
@@ -89,7 +91,7 @@ impl<'a> Applier<'a> {
             Step::Salvage(salvage) => salvage.apply(context),
             Step::UndoEdit => settings::undo_interrupted_edit(context, change),
             Step::Try { settings, runtime } => Launcher::of(context, runtime.install())?.check(settings),
-            Step::TrySearch { runtime, is_automatic } => update::trial::run(context, config, runtime, *is_automatic),
+            Step::TrySearch { runtime, is_automatic } => vetting::of_update(context, config, runtime, *is_automatic),
             Step::Reload { launch } => {
                 supervisor::reload_to(context, (**launch).clone(), change)?;
                 self.server_is_ready()
@@ -117,7 +119,7 @@ impl<'a> Applier<'a> {
             Step::Service(step) => service::apply(context, step),
             Step::Dsh(step) => dsh::apply(context, step),
             Step::Client(step) => clients::apply(context, step),
-            Step::Update | Step::Check => unreachable!("a follow-up runs without the locks"),
+            Step::Update | Step::BuildNewest | Step::Check => unreachable!("these take their own locks"),
         }?)
     }
 
@@ -129,8 +131,9 @@ impl<'a> Applier<'a> {
     fn fetch_only(&mut self, runtime: &Runtime, fetch: &Fetch) -> Result<(), Vec<BuildFailure>> {
         let Self { context, supply, .. } = *self;
         let python = &launcher::interpreter(&runtime.path, runtime.install().borrowed.as_ref());
-        let gather = Gather { context, held: self.lock()?, supply, python, minor: runtime.recipe.abi.minor };
-        gather.run(&[], std::slice::from_ref(fetch), &|_| Ok(()))
+        let version = &runtime.recipe.abi.version();
+        let gather = Gather { context, held: self.lock()?, supply, python, version, take: &|_| Ok(()) };
+        gather.run(Job::list(&[], std::slice::from_ref(fetch)))
     }
 
     fn activate(&mut self, runtime: &Rc<Runtime>, awaits_server: bool) -> Result<()> {
@@ -154,6 +157,9 @@ impl<'a> Applier<'a> {
 fn copy_binary(path: &Path) -> Result<()> {
     let this = std::env::current_exe().or_cannot("find the program to copy to", path)?;
     disk::replace(path, &fs::read(&this).or_cannot("read", &this)?)?;
+    // With the same size and time, `status` knows the two for one build without comparing them.
+    let time = disk::modified(&this).unwrap_or_else(SystemTime::now);
+    File::options().append(true).open(path).and_then(|copy| copy.set_modified(time)).log_error();
     os::make_executable(path).or_cannot("set the mode of", path)
 }
 

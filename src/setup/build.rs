@@ -1,16 +1,22 @@
 //! Builds a runtime in staging: downloading, unpacking and compiling at once.
 
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use super::Supply;
+use tempfile::TempDir;
+
 use super::facts::Runtime;
-use super::gather::{BuildFailure, Gather};
-use super::step::Fetch;
-use crate::home::Context;
+use super::fetch::Fetch;
+use super::gather::{Gather, Job};
+use super::supply::{BuildFailure, Supply};
+use crate::error::Result;
 use crate::home::lock::StoreLock;
-use crate::runtime::manifest::{ArtifactKind, Manifest};
+use crate::home::{Context, Layout};
+use crate::runtime::manifest::{ArtifactKind, Manifest, Searxng};
+use crate::runtime::python::Borrowed;
+use crate::runtime::receipt::Install;
 use crate::runtime::store::{self, Inventory};
-use crate::runtime::unpack::{self, Digests, Files};
+use crate::runtime::unpack::{self, Digests, Files, Verified};
 use crate::server::launcher::{self, Compiler, Launcher};
 use crate::sys::sync::locked;
 use crate::sys::{disk, killpoint};
@@ -27,6 +33,16 @@ pub enum Proof {
     FirstStart,
 }
 
+/// A runtime's files, unpacked and compiled but not yet published.
+pub struct Staged {
+    built: TempDir,
+    scratch: TempDir,
+    files: Files,
+}
+
+/// Unpacks one file into the staged runtime.
+pub type Unpack<'a> = dyn Fn(&Verified, &Searxng) -> Result<()> + Sync + 'a;
+
 /// Publishes the runtime, or mends the one that is there.
 pub fn build(
     context: &Context,
@@ -35,51 +51,78 @@ pub fn build(
     runtime: &Runtime,
     proof: Proof,
 ) -> Result<(), Vec<BuildFailure>> {
-    let layout = &context.layout;
+    let Runtime { recipe, downloads, .. } = runtime;
     let install = runtime.install();
-    let recipe = &runtime.recipe;
-    let fetches = &Fetch::grouped(&runtime.downloads.missing);
-    let downloading: u64 = fetches.iter().map(|fetch| fetch.bytes).sum();
-    let kept: u64 = runtime.downloads.sound.iter().map(|file| file.size).sum();
-    store::check_space(layout, downloading + GROWTH * (downloading + kept))?;
+    let fetches = Fetch::grouped(&downloads.missing);
+    let kept = downloads.sound.iter().map(|file| file.size).sum();
+    check_space(&context.layout, fetches.iter().map(|fetch| fetch.bytes).sum(), kept)?;
 
-    let built = store::staging(layout, held)?;
-    let scratch = store::staging(layout, held)?;
-    let root = built.path();
-    let launcher = Launcher::at(context, install, root.to_owned(), scratch.path().to_owned())?;
-    let python = &launcher::interpreter(root, install.borrowed.as_ref());
     let digests = if runtime.is_present { Digests::Computed } else { Digests::Listed };
-    let files = Mutex::new(Files::new());
-    Compiler::during(&launcher, |compiler| {
-        if install.borrowed.is_some() {
-            compiler.python_is_in_place();
-        }
-        let gather = Gather { context, held, supply, python, minor: recipe.abi.minor };
-        let gathered = gather.run(&runtime.downloads.sound, fetches, &|file| {
-            let unpacked = unpack::unpack(&file, &recipe.searxng, root, digests)?;
-            if file.artifact().kind == ArtifactKind::Python {
-                compiler.python_is_in_place();
-            }
-            compiler.add(&unpacked);
-            locked(&files).extend(unpacked);
-            Ok(())
-        });
-        gathered.inspect(|()| compiler.all_is_in_place())
+    let staged = Staged::fill(context, held, install.borrowed.as_ref(), digests, |python, unpack| {
+        let take = &|file| unpack(&file, &recipe.searxng);
+        let gather = Gather { context, held, supply, python, version: &recipe.abi.version(), take };
+        gather.run(Job::list(&downloads.sound, &fetches))
     })?;
-    killpoint::pass(&context.env);
-
-    let files = files.into_inner().unwrap_or_else(PoisonError::into_inner);
     // Only a load shows what a revision other than the pinned one imports, and so what else to compile.
     let are_imports_known = install.commit == Manifest::embedded().searxng.commit;
-    if proof == Proof::InStaging || !are_imports_known {
-        launcher.prove()?;
+    Ok(staged.publish(context, install, if are_imports_known { proof } else { Proof::InStaging })?)
+}
+
+/// For a build from files of these sizes.
+pub fn check_space(layout: &Layout, downloading: u64, kept: u64) -> Result<()> {
+    store::check_space(layout, downloading + GROWTH * (downloading + kept))
+}
+
+impl Staged {
+    /// `gather` gets the path that the runtime's Python has or will have, and the way to add a file.
+    pub fn fill(
+        context: &Context,
+        held: &StoreLock,
+        borrowed: Option<&Borrowed>,
+        digests: Digests,
+        gather: impl FnOnce(&Path, &Unpack) -> Result<(), Vec<BuildFailure>>,
+    ) -> Result<Self, Vec<BuildFailure>> {
+        let built = store::staging(&context.layout, held)?;
+        let scratch = store::staging(&context.layout, held)?;
+        let root = built.path();
+        // Compiling needs only the Python, and the revision may not be known yet.
+        let install = Install { borrowed: borrowed.cloned(), ..Install::default() };
+        let launcher = Launcher::at(context, &install, root.to_owned(), scratch.path().to_owned())?;
+        let files = Mutex::new(Files::new());
+        Compiler::during(&launcher, |compiler| {
+            if borrowed.is_some() {
+                compiler.python_is_in_place();
+            }
+            let gathered = gather(&launcher::interpreter(root, borrowed), &|file, searxng| {
+                let unpacked = unpack::unpack(file, searxng, root, digests)?;
+                if file.artifact().kind == ArtifactKind::Python {
+                    compiler.python_is_in_place();
+                }
+                compiler.add(&unpacked);
+                locked(&files).extend(unpacked);
+                Ok(())
+            });
+            gathered.inspect(|()| compiler.all_is_in_place())
+        })?;
+        killpoint::pass(&context.env);
+        Ok(Self { built, scratch, files: files.into_inner().unwrap_or_else(PoisonError::into_inner) })
     }
-    let inventory = Inventory::complete(root, files)?;
-    killpoint::pass(&context.env);
-    if runtime.is_present {
-        return Ok(store::mend(layout, root, &inventory, &install.runtime)?);
+
+    /// If the runtime exists already, only its wrong files are replaced.
+    pub fn publish(self, context: &Context, install: &Install, proof: Proof) -> Result<()> {
+        let layout = &context.layout;
+        let root = self.built.path();
+        if proof == Proof::InStaging {
+            Launcher::at(context, install, root.to_owned(), self.scratch.path().to_owned())?.prove()?;
+        }
+        let inventory = Inventory::complete(root, self.files)?;
+        killpoint::pass(&context.env);
+        let place = layout.runtime(&install.runtime);
+        if place.is_dir() {
+            return store::mend(layout, root, &inventory, &install.runtime);
+        }
+        // A plain file may have its name.
+        disk::remove(&place)?;
+        store::publish(layout, root, &inventory, &install.runtime)
     }
-    // The runtime is absent, but a plain file may have its name.
-    disk::remove(&runtime.path)?;
-    Ok(store::publish(layout, root, &inventory, &install.runtime)?)
 }

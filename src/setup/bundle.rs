@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::Supply;
-use super::gather::{BuildFailure, Gather};
-use super::step::Fetch;
+use super::fetch::Fetch;
+use super::gather::{Gather, Job};
+use super::supply::{BuildFailure, Supply};
 use crate::config::Config;
 use crate::error::{IoContext, Result};
 use crate::home::Context;
@@ -87,8 +87,9 @@ fn fill(
         fetches.iter().for_each(|fetch| context.events.step("fetch", fetch.to_string()));
         let needs_pip = missing.iter().any(|(_, origin)| *origin == Origin::Index);
         let python = &if needs_pip { python_with_pip(context, config)? } else { PathBuf::new() };
-        let gather = Gather { context, held, supply, python, minor: recipe.abi.minor };
-        gather.run(&kept, &fetches, &|file| deliver(&file, folder))?;
+        let take = &|file| deliver(&file, folder);
+        Gather { context, held, supply, python, version: &recipe.abi.version(), take }
+            .run(Job::list(&kept, &fetches))?;
         files.extend(kept.into_iter().chain(missing.into_iter().map(|(file, _)| file)));
     }
     Ok(files)

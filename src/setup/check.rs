@@ -2,13 +2,18 @@
 
 use std::time::Duration;
 
-use crate::error::{Error, Remedy};
+use crate::error::{Error, Remedy, Result};
 use crate::event::WarningCode;
 use crate::instance::Instance;
 use crate::instance::roster::{self, Roster, Trial};
 use crate::settings::{self, Switches};
 
 const TIMEOUT: Duration = Duration::from_millis(6800);
+
+pub struct TestedEngines<'a> {
+    roster: Roster<'a>,
+    pub trials: Vec<Trial>,
+}
 
 #[derive(Default)]
 pub struct Checked {
@@ -30,16 +35,23 @@ pub fn chooses_by_test(instance: Instance) -> bool {
 
 /// Says which engines work, or warns with the likely cause. The install stands either way.
 pub fn check_search(instance: Instance) -> Checked {
-    let events = &instance.context.events;
-    events.step("check", "Check that a search finds things");
-    let (roster, trials) = match roster::test_all(instance, TIMEOUT) {
-        Ok(Some(tested)) => tested,
-        Ok(None) => return Checked::default(),
+    match test_engines(instance) {
+        Ok(tested) => tested.map(|tested| report(instance, &tested)).unwrap_or_default(),
         Err(error) => {
-            events.warn_of(&Error { message: format!("the test search failed: {error}"), ..error });
-            return Checked::default();
+            instance.context.events.warn_of(&Error { message: format!("the test search failed: {error}"), ..error });
+            Checked::default()
         }
-    };
+    }
+}
+
+/// Nothing for an existing instance.
+pub fn test_engines(instance: Instance) -> Result<Option<TestedEngines>> {
+    instance.context.events.step("check", "Check that a search finds things");
+    Ok(roster::test_all(instance, TIMEOUT)?.map(|(roster, trials)| TestedEngines { roster, trials }))
+}
+
+pub fn report(instance: Instance, TestedEngines { roster, trials }: &TestedEngines) -> Checked {
+    let events = &instance.context.events;
     let in_use = roster.in_use();
     let serves = |trial: &&Trial| in_use.iter().any(|engine| engine.name == trial.name);
     let serving = trials.iter().filter(|trial| trial.is_web && trial.passed()).filter(serves);

@@ -1,7 +1,7 @@
 //! Decides between the private Python and one of the machine's.
 
-use super::Supply;
 use super::request::RuntimeGoal;
+use super::supply::Supply;
 use crate::config::Config;
 use crate::error::Result;
 use crate::home::Context;

@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use super::request::SavedOptions;
-use super::{Goal, SetupRequest, Wanted};
+use super::request::{Goal, SavedOptions, SetupRequest, Wanted};
 use crate::agents::clients::{CLIENTS, Client, ClientGoal, Selection};
 use crate::agents::dsh::{self, DshGoal};
 use crate::config::{Config, closest, same_key};

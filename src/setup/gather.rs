@@ -1,123 +1,239 @@
-//! Runs the downloads of a plan side by side, and hands each file on as it arrives.
+//! Runs the downloads of a plan as a list of jobs, and hands each file on as it arrives.
+//!
+//! Python takes the longest to unpack, and nothing can be compiled without it. So the large and the compiled wheels
+//! wait until it has arrived, and keep the line busy while it is unpacked. All else starts at once.
 
-use std::path::Path;
-use std::sync::Mutex;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
 
-use super::Supply;
-use super::step::Fetch;
+use super::fetch::Fetch;
+use super::supply::{BuildFailure, Supply};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
 use crate::home::lock::StoreLock;
-use crate::runtime::download::{DownloadFailure, DownloadSource, Fetcher, Location, Origin, Pip, Progress};
-use crate::runtime::manifest::{Artifact, ArtifactKind};
+use crate::runtime::download::{
+    Delivery, DownloadFailure, DownloadSource, Fetcher, Location, Origin, Pip, Progress, WheelOrder,
+};
+use crate::runtime::manifest::{Artifact, ArtifactKind, Target, WheelName};
+use crate::runtime::python::Borrowed;
 use crate::runtime::store;
 use crate::runtime::unpack::Verified;
 use crate::sys::sync::locked;
-use crate::sys::{killpoint, parallel};
+use crate::sys::{disk, killpoint, parallel};
 
-const CONNECTIONS: usize = 6;
-/// pip downloads one file at a time, but each copy costs a start.
-const PIPS: usize = 2;
+/// Python, SearXNG and six wheels.
+const JOBS_AT_ONCE: usize = 8;
+const LARGE_WHEEL_BYTES: u64 = 2_000_000;
 
-/// A failure, and the kind of file that it concerns when another source could stand in.
-pub struct BuildFailure {
-    pub kind: Option<ArtifactKind>,
-    pub failure: DownloadFailure,
-}
-
-impl From<Error> for Vec<BuildFailure> {
-    fn from(error: Error) -> Self {
-        vec![BuildFailure { kind: None, failure: error.into() }]
-    }
-}
+pub type Take<'a> = dyn Fn(Verified) -> Result<()> + Sync + 'a;
 
 pub struct Gather<'a> {
     pub context: &'a Context,
     pub held: &'a StoreLock,
     pub supply: &'a Supply,
-    /// Runs pip. It may be the Python that is being fetched, so it is used only once that is handed on.
+    /// The Python that the wheels are for, or any other with pip. It may be one of the files that are gathered.
     pub python: &'a Path,
-    /// The Python version that the wheels are for.
-    pub minor: u8,
+    /// The version that the wheels are for, such as 3.13.
+    pub version: &'a str,
+    pub take: &'a Take<'a>,
 }
 
-type Take<'a> = dyn Fn(Verified) -> Result<()> + Sync + 'a;
+pub enum Job<'a> {
+    Kept(&'a Artifact),
+    Download(&'a Artifact, &'a Location),
+    FromIndex(Vec<Artifact>),
+    /// Files that have no pins yet. The artifact gives the progress its estimate.
+    Unpinned(&'a Artifact, &'a (dyn Fn(&Gathering) -> Result<()> + Sync)),
+}
+
+/// What the running jobs share.
+pub struct Gathering<'a> {
+    gather: &'a Gather<'a>,
+    pub fetcher: Fetcher<'a>,
+    /// Each is also set when Python's job fails, and from the start when there is none.
+    python_arrived: OnceLock<()>,
+    python_unpacked: OnceLock<()>,
+    failures: Mutex<Vec<BuildFailure>>,
+}
 
 impl Gather<'_> {
-    pub fn run(&self, kept: &[Artifact], fetches: &[Fetch], take: &Take) -> Result<(), Vec<BuildFailure>> {
-        let wanted = || fetches.iter().flat_map(|fetch| fetch.files.iter().map(|file| (file, &fetch.from)));
-        let progress = Progress::new(&self.context.events, wanted().map(|(file, _)| file));
-        let has_fallback = self.supply.source == DownloadSource::Auto && self.supply.manifest.searxng.carrier.is_some();
-        let fetcher = Fetcher { context: self.context, progress, has_fallback, _held: self.held };
-        let mut by_pip = Vec::new();
-        let mut direct = Vec::new();
-        for (file, origin) in wanted() {
-            match origin {
-                Origin::Index => by_pip.push(file),
-                Origin::Direct(location) => direct.push((file, Some(location))),
+    pub fn run(&self, mut jobs: Vec<Job>) -> Result<(), Vec<BuildFailure>> {
+        jobs.sort_by_key(Job::rank);
+        let Self { context, supply, .. } = *self;
+        let fetcher = Fetcher {
+            context,
+            progress: Progress::new(&context.events, jobs.iter().flat_map(Job::downloads)),
+            proxy: if jobs.iter().all(Job::is_local) { Default::default() } else { supply.proxy(context)? },
+            has_fallback: supply.source == DownloadSource::Auto && supply.manifest.searxng.carrier.is_some(),
+            held: self.held,
+        };
+        let gate = || if jobs.iter().any(Job::is_python) { OnceLock::new() } else { OnceLock::from(()) };
+        let gathering = Gathering {
+            gather: self,
+            fetcher,
+            python_arrived: gate(),
+            python_unpacked: gate(),
+            failures: Mutex::default(),
+        };
+        parallel::map(&jobs, JOBS_AT_ONCE, |job| gathering.run(job));
+        let failures = std::mem::take(&mut *locked(&gathering.failures));
+        if failures.is_empty() { Ok(()) } else { Err(failures) }
+    }
+}
+
+impl<'a> Job<'a> {
+    pub fn list(kept: &'a [Artifact], fetches: &'a [Fetch]) -> Vec<Self> {
+        let mut jobs: Vec<_> = kept.iter().map(Self::Kept).collect();
+        let mut from_index = Vec::new();
+        for Fetch { from, files, .. } in fetches {
+            match from {
+                Origin::Index => from_index.extend_from_slice(files),
+                Origin::Direct(location) => jobs.extend(files.iter().map(|file| Self::Download(file, location))),
             }
         }
-        direct.extend(kept.iter().map(|file| (file, None)));
-        // The small wheels hold most of the code to compile, so they come before the large ones.
-        direct.sort_by_key(|(file, _)| (file.kind == ArtifactKind::Wheel, file.size));
-        let mut pull = |kind| direct.iter().position(|(file, _)| file.kind == kind).map(|index| direct.remove(index));
-        let python = pull(ArtifactKind::Python);
-        let searxng = pull(ArtifactKind::Searxng);
+        jobs.extend((!from_index.is_empty()).then_some(Self::FromIndex(from_index)));
+        jobs
+    }
 
-        let failures = Mutex::new(Vec::new());
-        let list = || locked(&failures);
-        let has_no_failure = || list().is_empty();
-        let note = |kind, failure| list().push(BuildFailure { kind, failure });
-        let obtain = |(file, origin): &(&Artifact, Option<&Location>)| {
-            let outcome = origin.map_or_else(|| Ok(self.kept(file)?), |origin| fetcher.fetch(file, origin));
-            outcome.map_err(|failure| note(Some(file.kind), failure)).ok()
-        };
-        let hand_on = |file: Option<Verified>| {
-            if let Some(Err(error)) = file.filter(|_| has_no_failure()).map(take) {
-                note(None, error.into());
+    /// The wheels come last, the small ones first: those hold most of the code that is to be compiled.
+    fn rank(&self) -> (bool, bool, u64) {
+        match self {
+            Self::Kept(file) | Self::Download(file, _) if file.kind == ArtifactKind::Wheel => {
+                (true, is_late(file), file.size)
             }
+            _ => (false, !self.is_python(), 0),
+        }
+    }
+
+    fn is_python(&self) -> bool {
+        matches!(self, Self::Kept(file) | Self::Download(file, _) if file.kind == ArtifactKind::Python)
+    }
+
+    fn is_local(&self) -> bool {
+        matches!(self, Self::Kept(_)) || matches!(self, Self::Download(_, location) if location.is_local())
+    }
+
+    fn downloads(&self) -> &[Artifact] {
+        match self {
+            Self::Kept(_) => &[],
+            Self::Download(file, _) | Self::Unpinned(file, _) => std::slice::from_ref(file),
+            Self::FromIndex(files) => files,
+        }
+    }
+}
+
+impl Gathering<'_> {
+    fn run(&self, job: &Job) {
+        let outcome = match job {
+            Job::Download(file, _) if is_late(file) && !self.await_python(&self.python_arrived) => Ok(()),
+            Job::Kept(file) | Job::Download(file, _) if file.kind == ArtifactKind::Wheel && self.has_failed() => Ok(()),
+            Job::Kept(file) => self.deliver(file, self.kept(file).map_err(Into::into)),
+            Job::Download(file, location) => self.deliver(file, self.fetcher.fetch(file, location)),
+            Job::FromIndex(wheels) => self.pinned_from_index(wheels),
+            Job::Unpinned(_, work) => work(self),
         };
-        std::thread::scope(|scope| {
-            scope.spawn(|| hand_on(searxng.as_ref().and_then(obtain)));
-            // Python is downloaded first: everything else needs it, and without it other wheels are wanted.
-            let python = python.as_ref().and_then(obtain);
-            if python.is_some() {
-                killpoint::pass(&self.context.env);
-            }
-            scope.spawn(|| parallel::map(&direct, CONNECTIONS, |job| has_no_failure().then(|| hand_on(obtain(job)))));
-            hand_on(python);
-            parallel::map(&batches(by_pip.into_iter()), PIPS, |batch| {
-                if has_no_failure()
-                    && let Err(error) = self.by_pip(&fetcher, batch, &|file| hand_on(Some(file)))
-                {
-                    note(None, error.into());
-                }
-            });
-        });
-        let failures = std::mem::take(&mut *list());
-        if failures.is_empty() { Ok(()) } else { Err(failures) }
+        if let Err(error) = outcome {
+            locked(&self.failures).push(BuildFailure { kind: None, failure: error.into() });
+        }
+        if job.is_python() {
+            let _ = self.python_unpacked.set(());
+        }
+    }
+
+    fn deliver(&self, file: &Artifact, obtained: Result<Verified, DownloadFailure>) -> Result<()> {
+        let obtained =
+            obtained.map_err(|failure| locked(&self.failures).push(BuildFailure { kind: Some(file.kind), failure }));
+        if file.kind == ArtifactKind::Python {
+            let _ = self.python_arrived.set(());
+            killpoint::pass(&self.gather.context.env);
+        }
+        obtained.map_or(Ok(()), |file| self.hand_on(file))
+    }
+
+    /// After a failure nothing is built, and the file only stays among the downloads.
+    pub fn hand_on(&self, file: Verified) -> Result<()> {
+        if self.has_failed() { Ok(()) } else { (self.gather.take)(file) }
     }
 
     fn kept(&self, file: &Artifact) -> Result<Verified> {
-        store::kept(&self.context.layout, file)?.ok_or_else(|| {
+        store::kept(&self.gather.context.layout, file)?.ok_or_else(|| {
             let message = format!("the kept download of {} changed just now", file.name);
             Error::new(Code::DigestMismatch, message, "run the command again")
         })
     }
 
-    fn by_pip(&self, fetcher: &Fetcher, wheels: &[Artifact], take: &dyn Fn(Verified)) -> Result<()> {
-        let scratch = store::staging(&self.context.layout, self.held)?;
-        fetcher.by_pip(&Pip { python: self.python, scratch: scratch.path() }, wheels, self.minor, take)
+    fn pinned_from_index(&self, wheels: &[Artifact]) -> Result<()> {
+        let missing = Mutex::new(wheels.to_vec());
+        let take = |path: &Path| {
+            let found = locked(&missing).extract_if(.., |wheel| path.ends_with(&wheel.name)).next();
+            found.map_or(Ok(()), |wheel| self.hand_on(self.fetcher.admit(&wheel, path, "the package index")?))
+        };
+        self.quickly_from_index(WheelOrder::Pinned(wheels), &take)?;
+        let rest = locked(&missing).clone();
+        if rest.is_empty() {
+            return Ok(());
+        }
+        self.plainly_from_index(WheelOrder::Pinned(&rest), &take)?;
+        let lacking = locked(&missing).pop().filter(|_| !self.has_failed());
+        lacking.map_or(Ok(()), |wheel| {
+            let message = format!("pip did not download {}", wheel.name);
+            Err(Error::new(Code::DownloadFailed, message, "run the command again, or use a bundle with --from DIR"))
+        })
+    }
+
+    /// Says whether that got every wheel. It does not wait for the private Python if the machine has a pip.
+    pub fn quickly_from_index(&self, order: WheelOrder, take: &(dyn Fn(&Path) -> Result<()> + Sync)) -> Result<bool> {
+        let Gather { context, supply, python, .. } = *self.gather;
+        let is_at_hand = self.python_unpacked.get().is_some() || !python.starts_with(context.layout.staging());
+        let python = match (!is_at_hand).then(|| machines_pip(context)).flatten() {
+            Some(other) => other,
+            None if is_at_hand || self.await_python(&self.python_unpacked) => python.to_owned(),
+            None => return Ok(false),
+        };
+        let pins = supply.manifest.packages.iter();
+        let large = pins.filter(|package| package.wheels.iter().any(|wheel| wheel.size > LARGE_WHEEL_BYTES));
+        let delivery = Delivery {
+            take,
+            late: large.map(|package| package.name.clone()).collect(),
+            may_go_on: &|| self.await_python(&self.python_arrived),
+            kept: context.layout.downloads(),
+        };
+        self.with_pip(&python, |pip| pip.download_quickly(order, &delivery))
+    }
+
+    pub fn plainly_from_index(&self, order: WheelOrder, take: &dyn Fn(&Path) -> Result<()>) -> Result<()> {
+        if !self.await_python(&self.python_unpacked) {
+            return Ok(());
+        }
+        self.with_pip(self.gather.python, |pip| {
+            disk::list(&pip.download(order)?)?.iter().try_for_each(|file| take(file))
+        })
+    }
+
+    fn with_pip<T>(&self, python: &Path, work: impl FnOnce(&Pip) -> Result<T>) -> Result<T> {
+        let Gather { context, held, version, .. } = *self.gather;
+        let scratch = store::staging(&context.layout, held)?;
+        work(&Pip { python, scratch: scratch.path(), proxy: &self.fetcher.proxy, version })
+    }
+
+    /// Says whether the work is still wanted then.
+    fn await_python(&self, gate: &OnceLock<()>) -> bool {
+        gate.wait();
+        !self.has_failed()
+    }
+
+    fn has_failed(&self) -> bool {
+        !locked(&self.failures).is_empty()
     }
 }
 
-/// Deals the wheels out evenly.
-fn batches<'a>(wheels: impl Iterator<Item = &'a Artifact>) -> Vec<Vec<Artifact>> {
-    let mut batches = vec![Vec::new(); PIPS];
-    // Small wheels are unpacked first, because they hold most of the code that waits to be compiled.
-    let mut wheels: Vec<_> = wheels.collect();
-    wheels.sort_by_key(|wheel| (wheel.kind == ArtifactKind::Wheel, wheel.size));
-    wheels.into_iter().enumerate().for_each(|(index, wheel)| batches[index % PIPS].push(wheel.clone()));
-    batches.retain(|batch| !batch.is_empty());
-    batches
+/// Without the private Python, other compiled wheels would be wanted.
+fn is_late(file: &Artifact) -> bool {
+    let is_compiled = WheelName::parse(&file.name).is_some_and(|name| name.platforms().any(|tag| tag != "any"));
+    file.kind == ArtifactKind::Wheel && (is_compiled || file.size > LARGE_WHEEL_BYTES)
+}
+
+fn machines_pip(context: &Context) -> Option<PathBuf> {
+    let python = Borrowed::find(&context.env).ok()?;
+    (python.has_pip() && Target::host().is_ok_and(|host| host == python.abi.target)).then_some(python.path)
 }

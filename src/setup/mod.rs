@@ -7,7 +7,9 @@ mod bundle;
 pub mod check;
 mod choose;
 mod connect;
+mod converge;
 mod facts;
+mod fetch;
 mod findings;
 mod gather;
 mod mend;
@@ -21,42 +23,28 @@ mod supply;
 mod tests;
 pub mod update;
 mod user_files;
+mod vetting;
 
-use self::apply::Applier;
 pub use self::bundle::bundle;
 pub use self::connect::{agent_names, connect, disconnect};
+pub use self::converge::SetupOutcome;
+use self::converge::{check_machine, run_under, supply_for, tell};
 use self::facts::{Facts, Locking};
 pub use self::findings::{damaged_files, findings};
 pub use self::mend::mend;
 use self::plan::plan;
-pub use self::request::{Goal, ServerGoal, SetupRequest, Wanted};
+use self::request::ServerGoal;
+pub use self::request::{Goal, SetupRequest, Wanted};
 use self::resolve::resolve;
 pub use self::step::Step;
-pub use self::supply::Supply;
 use crate::config::Config;
 use crate::error::{Code, Result};
 use crate::event::WarningCode;
 use crate::home::Context;
 use crate::home::lock::{self, ChangeLock, Purpose, RunLock, StoreLock};
 use crate::instance::Instance;
-use crate::runtime::store;
 use crate::server::supervisor::{self, Start};
 use crate::settings;
-
-pub struct SetupOutcome {
-    pub config: Config,
-    pub applied: Vec<Step>,
-    /// The managed server's address, if it was wanted running.
-    pub url: Option<String>,
-    /// The first check found too few engines on an old revision, and nothing speaks against asking to update.
-    pub may_offer_update: bool,
-}
-
-impl SetupOutcome {
-    fn new(config: Config, applied: Vec<Step>) -> Self {
-        Self { config, applied, url: None, may_offer_update: false }
-    }
-}
 
 /// The steps that `run` would take. Writes nothing and contacts no other machine.
 pub fn print(context: &Context, request: SetupRequest) -> Result<Vec<Step>> {
@@ -103,6 +91,10 @@ fn run_once(context: &Context, mut request: SetupRequest) -> Result<SetupOutcome
         return Err(RunLock::refusal(&context.layout));
     }
     let config = resolve(context, &mut request)?;
+    // Not for --prepare-only, or an image would keep the proxy of its build.
+    if matches!(request.wanted.server, ServerGoal::Running | ServerGoal::Foreground) && !goal.is_absent() {
+        settings::proxy::pick_up(context, &config)?;
+    }
     let supply = supply_for(context, &request, &config)?;
     let facts = Facts::observe(context, &request, &config, &supply, Locking::Unlocked)?;
     let steps = plan(&request, &facts);
@@ -117,6 +109,10 @@ fn run_once(context: &Context, mut request: SetupRequest) -> Result<SetupOutcome
             Goal::Absent { .. } => Purpose::Clean,
         };
         let change = ChangeLock::take(context, purpose)?;
+        if steps.iter().any(|step| matches!(step, Step::BuildNewest)) && !context.layout.receipt().exists() {
+            check_machine(context, &request, &config, &facts)?;
+            return update::first::install(context, &config, request, change, facts.is_unchecked);
+        }
         let store = steps.iter().any(Step::needs_store).then(|| StoreLock::take(context)).transpose()?;
         run_under(context, request, &change, store)?
     };
@@ -125,39 +121,6 @@ fn run_once(context: &Context, mut request: SetupRequest) -> Result<SetupOutcome
         apply::remove_empty_folders(&context.layout);
     }
     Ok(outcome)
-}
-
-/// Observes again, because another process may have changed things before the locks were taken.
-fn run_under(
-    context: &Context,
-    mut request: SetupRequest,
-    change: &ChangeLock,
-    mut store: Option<StoreLock>,
-) -> Result<SetupOutcome> {
-    let config = resolve(context, &mut request)?;
-    let mut supply = supply_for(context, &request, &config)?;
-    loop {
-        let facts = Facts::observe(context, &request, &config, &supply, Locking::Locked { store: store.is_some() })?;
-        let steps = plan(&request, &facts);
-        if store.is_none() && steps.iter().any(Step::needs_store) {
-            store = Some(StoreLock::take(context)?);
-            continue;
-        }
-        if facts.runtime.is_some() {
-            store::check_can_run(&context.layout)?;
-        }
-        if plan::needs_free_port(&request, &facts) {
-            supervisor::check_port(&config)?;
-        }
-        match Applier::new(context, &config, &supply, change, &mut store).run(&steps) {
-            Ok(()) => {
-                let is_news = request.goal == Goal::Repaired || steps.iter().any(Step::changes_setup);
-                tell(context, &facts, is_news);
-                return Ok(SetupOutcome::new(config, steps));
-            }
-            Err(failures) => supply.work_around(context, failures)?,
-        }
-    }
 }
 
 /// The last steps run once the locks are free: an update takes its own, and a test search needs none.
@@ -181,33 +144,6 @@ fn follow_up(context: &Context, request: &SetupRequest, outcome: &mut SetupOutco
     if checks {
         let is_too_old = check::check_search(instance).revision_is_the_cause;
         *may_offer_update = is_too_old && !updates && update::follow::may_be_offered(context, config);
-    } else if applied.iter().any(Step::changes_setup) {
-        settings::proxy::mention_shell(context, &config.settings_file(&context.layout));
     }
     Ok(())
-}
-
-fn supply_for(context: &Context, request: &SetupRequest, config: &Config) -> Result<Supply> {
-    if request.goal.is_absent() { Ok(Supply::unused()) } else { Supply::new(context, config, request.offline) }
-}
-
-/// What is in the way is told each time. How the server runs is told only when it is news.
-fn tell(context: &Context, facts: &Facts, is_news: bool) {
-    let events = &context.events;
-    if is_news {
-        facts.service.iter().flat_map(|service| &service.notices).for_each(|notice| events.notice(notice));
-        if let Some(address) = facts.public_address {
-            let message = format!(
-                "SearXNG listens on {address} with no password and no rate limit: \
-                 whoever reaches this machine can search through it"
-            );
-            events.warn(WarningCode::OpenToNetwork, message);
-        }
-    }
-    if facts.installed.as_ref().is_some_and(|installed| installed.unshared.is_none()) {
-        let message = "another profile's receipt cannot be read, so the shared runtimes and downloads stay";
-        events.warn(WarningCode::SharedFilesKept, message);
-    }
-    facts.dsh.iter().flat_map(|dsh| &dsh.notices).for_each(|notice| events.notice(notice));
-    facts.clients.warnings.iter().for_each(|warning| events.warn(WarningCode::AgentLeftAlone, warning));
 }

@@ -4,9 +4,9 @@ use std::rc::Rc;
 
 use super::build::Proof;
 use super::facts::{Facts, Files, Installed, RunningServer, Runtime};
-use super::request::{RuntimeGoal, SavedOptions};
-use super::step::Fetch;
-use super::{Goal, ServerGoal, SetupRequest, Step, Wanted};
+use super::fetch::Fetch;
+use super::request::{Goal, RuntimeGoal, SavedOptions, ServerGoal, SetupRequest, Wanted};
+use super::step::Step;
 use crate::agents::clients;
 use crate::runtime::receipt::Install;
 use crate::server::service;
@@ -18,6 +18,16 @@ pub fn plan(request: &SetupRequest, facts: &Facts) -> Vec<Step> {
             vec![stop(facts), agents(facts), service(facts), tidy(facts), removal(facts, purge)]
         }
         (_, None) => vec![tidy(facts), remember(wanted, facts), binary(facts), agents(facts), update(wanted)],
+        (_, Some(runtime)) if begins_with_newest(request, facts, runtime) => vec![
+            tidy(facts),
+            vec![Step::BuildNewest],
+            settings(runtime),
+            remember(wanted, facts),
+            binary(facts),
+            server(wanted, facts),
+            agents(facts),
+            check(wanted, facts, runtime),
+        ],
         (_, Some(runtime)) => vec![
             tidy(facts),
             build(wanted, facts, runtime),
@@ -38,6 +48,12 @@ pub fn plan(request: &SetupRequest, facts: &Facts) -> Vec<Step> {
 pub fn needs_free_port(request: &SetupRequest, facts: &Facts) -> bool {
     let will_serve = matches!(request.wanted.server, ServerGoal::Running | ServerGoal::Foreground);
     will_serve && facts.runtime.is_some() && facts.server.is_down() && !replaces_script(facts)
+}
+
+/// With no install to protect, building the pinned revision first would be wasted work.
+fn begins_with_newest(request: &SetupRequest, facts: &Facts, runtime: &Runtime) -> bool {
+    let is_empty = runtime.is_first && facts.server.is_down() && facts.salvages.is_empty() && !replaces_script(facts);
+    is_empty && request.wanted.update && !request.has_tried_newest
 }
 
 fn tidy(facts: &Facts) -> Vec<Step> {

@@ -3,6 +3,7 @@
 use crate::agents::clients::{ClientGoal, Selection};
 use crate::agents::dsh::DshGoal;
 use crate::config::OptionChange;
+use crate::runtime::manifest::Manifest;
 use crate::runtime::python::Borrowed;
 
 #[derive(Clone)]
@@ -11,6 +12,11 @@ pub struct SetupRequest {
     pub wanted: Wanted,
     pub flags: Vec<OptionChange>,
     pub offline: bool,
+    /// Takes the place of the manifest that the options name, and is not saved.
+    pub manifest: Option<Manifest>,
+    pub has_tried_newest: bool,
+    /// The private Python has just proved to be out of reach.
+    pub lacks_private_python: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,7 +80,15 @@ pub enum ServerGoal {
 
 impl SetupRequest {
     pub fn new(goal: Goal, wanted: Wanted) -> Self {
-        Self { goal, wanted, flags: Vec::new(), offline: false }
+        Self {
+            goal,
+            wanted,
+            flags: Vec::new(),
+            offline: false,
+            manifest: None,
+            has_tried_newest: false,
+            lacks_private_python: false,
+        }
     }
 
     pub(super) fn has_flag(&self, key: &str) -> bool {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::request::{RuntimeGoal, SavedOptions};
-use super::{Goal, ServerGoal, SetupRequest, pins};
+use super::pins;
+use super::request::{Goal, RuntimeGoal, SavedOptions, ServerGoal, SetupRequest};
 use crate::config::{Config, File, Layers, OptionChange, Values};
 use crate::error::Result;
 use crate::home::{Context, DEFAULT_PROFILE};

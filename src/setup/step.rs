@@ -9,11 +9,10 @@ use serde::Serialize;
 
 use super::build::Proof;
 use super::facts::Runtime;
+use super::fetch::Fetch;
 use super::user_files::Salvage;
 use crate::agents::{clients, dsh};
 use crate::config::OptionChange;
-use crate::runtime::download::Origin;
-use crate::runtime::manifest::{Artifact, ArtifactKind};
 use crate::runtime::store::Damage;
 use crate::server::service;
 use crate::server::supervisor::Launch;
@@ -94,6 +93,9 @@ pub enum Step {
     Start,
     /// To upstream's newest revision, by a plan of its own.
     Update,
+    /// The same on an empty home, where the other steps follow from what that revision needs.
+    #[serde(rename = "update")]
+    BuildNewest,
     /// The first install's test search.
     Check,
     Evict {
@@ -106,32 +108,6 @@ pub enum Step {
     Dsh(dsh::DshStep),
     #[serde(untagged)]
     Client(clients::ClientStep),
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Fetch {
-    pub what: &'static str,
-    pub from: Origin,
-    pub bytes: u64,
-    pub files: Vec<Artifact>,
-}
-
-impl Fetch {
-    /// One for Python, one for SearXNG and one for all the wheels.
-    pub fn grouped(files: &[(Artifact, Origin)]) -> Vec<Self> {
-        let groups = files.chunk_by(|one, next| one.0.kind == next.0.kind && one.1 == next.1);
-        let fetch = |group: &[(Artifact, Origin)]| Self {
-            what: match group[0].0.kind {
-                ArtifactKind::Python => "Python",
-                ArtifactKind::Searxng | ArtifactKind::Carrier => "SearXNG",
-                ArtifactKind::Wheel => "wheels",
-            },
-            from: group[0].1.clone(),
-            bytes: group.iter().map(|(file, _)| file.size).sum(),
-            files: group.iter().map(|(file, _)| file.clone()).collect(),
-        };
-        groups.map(fetch).collect()
-    }
 }
 
 impl Step {
@@ -168,18 +144,6 @@ impl Step {
     }
 }
 
-impl fmt::Display for Fetch {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let about = if self.files.iter().all(|file| file.exact_size().is_some()) { "" } else { "about " };
-        let what = match &self.files[..] {
-            [only] if only.kind == ArtifactKind::Wheel => only.name.clone(),
-            [_] => self.what.to_owned(),
-            files => format!("{} {}", files.len(), self.what),
-        };
-        write!(formatter, "Fetch {what} ({about}{:.1}) from {}", DecimalBytes(self.bytes), self.from)
-    }
-}
-
 impl fmt::Display for Step {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -209,6 +173,7 @@ impl fmt::Display for Step {
             Self::Stop => write!(out, "Stop SearXNG"),
             Self::Start => write!(out, "Start SearXNG"),
             Self::Update => write!(out, "Update to the newest revision, if that can search"),
+            Self::BuildNewest => write!(out, "Install the newest revision, or the pinned one if that cannot search"),
             Self::Check => write!(out, "Check that a search finds things"),
             Self::Evict { runtime, bytes } => write!(out, "Remove the runtime {runtime} ({:.1})", DecimalBytes(*bytes)),
             Self::Service(step) => step.fmt(out),

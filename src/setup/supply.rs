@@ -2,17 +2,31 @@
 
 use url::Url;
 
-use super::gather::BuildFailure;
 use super::pins;
 use crate::config::Config;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::Context;
-use crate::runtime::download::{DownloadSource, Location, Origin, Place};
+use crate::runtime::download::{DownloadFailure, DownloadSource, Location, Origin, Place};
 use crate::runtime::manifest::{Artifact, ArtifactKind, Manifest};
+use crate::settings::proxy;
+use crate::sys::http::ProxyRule;
+
+/// A failure, and the kind of file that it concerns when another source could stand in.
+pub struct BuildFailure {
+    pub kind: Option<ArtifactKind>,
+    pub failure: DownloadFailure,
+}
+
+impl From<Error> for Vec<BuildFailure> {
+    fn from(error: Error) -> Self {
+        vec![BuildFailure { kind: None, failure: error.into() }]
+    }
+}
 
 pub struct Supply {
     pub manifest: Manifest,
     pub source: DownloadSource,
+    config: Option<Config>,
     offline: bool,
     python_mirror: Option<Place>,
     out_of_reach: Vec<ArtifactKind>,
@@ -34,6 +48,7 @@ impl Supply {
         Ok(Self {
             manifest,
             source: DownloadSource::parse(config.source.as_deref())?,
+            config: Some(config.clone()),
             offline,
             python_mirror,
             is_update: pins::own_copy(&context.layout, config).is_some(),
@@ -46,12 +61,21 @@ impl Supply {
         Self {
             manifest: Manifest::embedded(),
             source: DownloadSource::Auto,
+            config: None,
             offline: true,
             python_mirror: None,
             out_of_reach: Vec::new(),
             is_update: false,
             mirror_lacks_update: false,
         }
+    }
+
+    pub fn proxy(&self, context: &Context) -> Result<ProxyRule> {
+        self.config.as_ref().map_or_else(|| Ok(ProxyRule::default()), |config| proxy::rule(context, config))
+    }
+
+    pub fn give_up_on(&mut self, kind: ArtifactKind) {
+        self.out_of_reach.push(kind);
     }
 
     pub fn has_given_up_on(&self, kind: ArtifactKind) -> bool {

@@ -100,7 +100,7 @@ fn only_the_wanted_parts_get_steps() {
     let table: [(Wanted, Change, &str); 7] = [
         (Wanted::runtime_only(), empty, "fetch build writeSettings activate"),
         (Wanted::foreground(Goal::Prepared), empty, "fetch build writeSettings remember activate"),
-        (latest, empty, "fetch build writeSettings remember activate start update check"),
+        (latest, empty, "update writeSettings remember start check"),
         (Wanted::runtime_only(), stopped_on_another, "try activate"),
         (Wanted::switch(RuntimeGoal::Exact { python: None }), on_another_runtime, "activate reload"),
         (Wanted::switch(RuntimeGoal::Exact { python: None }), stopped_on_another, "try activate"),

@@ -1,5 +1,6 @@
 //! Brings pinned files into the store's downloads. None gets its final name before it is verified.
 
+mod failure;
 pub mod git;
 mod pip;
 mod progress;
@@ -9,12 +10,12 @@ mod web;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
-use std::sync::mpsc;
-use std::time::Duration;
 
 use url::Url;
 
-pub use self::pip::Pip;
+pub use self::failure::{DownloadFailure, OTHER_WAYS};
+use self::failure::{mismatch, too_large};
+pub use self::pip::{Delivery, Pip, WheelOrder};
 pub use self::progress::Progress;
 pub use self::source::{DownloadSource, Location, Origin, Place};
 use self::web::{Download, Timeouts};
@@ -26,30 +27,13 @@ use crate::runtime::python::Borrowed;
 use crate::runtime::unpack::Verified;
 use crate::sys::{disk, http};
 
-const PIP_POLL_INTERVAL: Duration = Duration::from_millis(20);
-pub const OTHER_WAYS: &str = "check the network or set HTTPS_PROXY, then run the command again; or choose another source with --from index|DIR|URL";
-
-#[derive(Debug)]
-pub struct DownloadFailure {
-    pub error: Error,
-    /// The source answered that it has no such file.
-    pub absent: bool,
-    /// For a failed transfer, the message without the file's name: `from ADDRESS: why`.
-    cause: Option<String>,
-}
-
-impl From<Error> for DownloadFailure {
-    fn from(error: Error) -> Self {
-        Self { error, absent: false, cause: None }
-    }
-}
-
 pub struct Fetcher<'a> {
     pub context: &'a Context,
     pub progress: Progress,
+    pub proxy: http::ProxyRule,
     /// The index and the machine's Python may stand in for upstream, so upstream gets little time.
     pub has_fallback: bool,
-    pub _held: &'a StoreLock,
+    pub held: &'a StoreLock,
 }
 
 impl Fetcher<'_> {
@@ -72,27 +56,6 @@ impl Fetcher<'_> {
         }
     }
 
-    /// pip delivers nothing until it has everything, so each wheel is taken as soon as it lies whole among pip's
-    /// temporary files. One that is never seen there is taken at the end.
-    pub fn by_pip(&self, pip: &Pip, wheels: &[Artifact], minor: u8, take: &dyn Fn(Verified)) -> Result<()> {
-        let admit = |wheel, path: &Path| self.admit(wheel, path, "the package index").map(take);
-        let mut awaited: Vec<_> = wheels.iter().collect();
-        let (sender, ended) = mpsc::channel();
-        let folder = std::thread::scope(|scope| {
-            scope.spawn(move || sender.send(pip.download_pinned(wheels, minor)));
-            loop {
-                if let Ok(outcome) = ended.recv_timeout(PIP_POLL_INTERVAL) {
-                    return outcome.map_err(|error| pip::blame_socks(error, &self.context.env));
-                }
-                for (wheel, copy) in pip.copy_arrived(&awaited) {
-                    admit(wheel, &copy)?;
-                    awaited.retain(|other| *other != wheel);
-                }
-            }
-        })?;
-        awaited.into_iter().try_for_each(|wheel| admit(wheel, &folder.join(&wheel.name)))
-    }
-
     /// Verifies the file at `path` and moves it into the downloads; a wrong one is deleted.
     pub fn admit(&self, file: &Artifact, path: &Path, source: &str) -> Result<Verified> {
         match Verified::check(path, file)? {
@@ -109,9 +72,15 @@ impl Fetcher<'_> {
     }
 
     /// Fetches a revision of SearXNG that has no pin yet.
-    pub fn fetch_unpinned(&self, file: &Artifact, url: &Url, path: &Path) -> Result<()> {
-        let timeouts = if self.has_fallback { Timeouts::BRIEF } else { Timeouts::full(&self.context.env) };
-        self.transfer(file, url, path, timeouts).map_err(|failure| failure.error)
+    pub fn fetch_unpinned(
+        &self,
+        file: &Artifact,
+        url: &Url,
+        path: &Path,
+        is_brief: bool,
+    ) -> Result<(), DownloadFailure> {
+        let timeouts = if is_brief { Timeouts::BRIEF } else { Timeouts::full(&self.context.env) };
+        self.transfer(file, url, path, timeouts)
     }
 
     /// Each address gets a short try, and then all the time that it needs if nothing can stand in for the file.
@@ -188,16 +157,4 @@ fn copy(file: &Artifact, from: &Path, to: &Path) -> Result<(), DownloadFailure> 
         return Err(too_large(&file.name, &from.display().to_string(), file.max_size()).into());
     }
     Ok(())
-}
-
-const DISTRUST: &str = "the source, or something on the way, changed the file. Nothing of it was kept; \
-                        try again, or choose another source with --from";
-
-fn mismatch(name: &str, source: &str, found: &str) -> Error {
-    Error::new(Code::DigestMismatch, format!("{name} from {source} is not the pinned file: {found}"), DISTRUST)
-}
-
-fn too_large(name: &str, source: &str, limit: u64) -> Error {
-    let message = format!("{name} from {source} is larger than the {limit} bytes allowed for it");
-    Error::new(Code::TooLarge, message, DISTRUST)
 }

@@ -1,6 +1,6 @@
 //! One progress figure for all downloads.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -12,13 +12,16 @@ const INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Progress {
     events: Events,
+    /// The digests of the files that count.
+    counted: HashSet<String>,
     total: u64,
     state: Mutex<(HashMap<String, u64>, Option<Instant>)>,
 }
 
 impl Progress {
     pub fn new<'a>(events: &Events, files: impl IntoIterator<Item = &'a Artifact>) -> Self {
-        Self { events: events.clone(), total: files.into_iter().map(|file| file.size).sum(), state: Mutex::default() }
+        let (counted, sizes): (_, Vec<_>) = files.into_iter().map(|file| (file.digest.clone(), file.size)).unzip();
+        Self { events: events.clone(), counted, total: sizes.iter().sum(), state: Mutex::default() }
     }
 
     /// A file counts for at most its expected size, and for all of it only once it is `finished`.
@@ -31,7 +34,7 @@ impl Progress {
     }
 
     fn record(&self, file: &Artifact, bytes: u64) {
-        if self.total == 0 {
+        if !self.counted.contains(&file.digest) {
             return;
         }
         let (files, shown) = &mut *locked(&self.state);

@@ -98,7 +98,13 @@ impl Place {
 
 impl Origin {
     pub fn is_local(&self) -> bool {
-        matches!(self, Self::Direct(Location::Mirror(Place::Disk(_)) | Location::Checkout { .. }))
+        matches!(self, Self::Direct(location) if location.is_local())
+    }
+}
+
+impl Location {
+    pub fn is_local(&self) -> bool {
+        matches!(self, Self::Mirror(Place::Disk(_)) | Self::Checkout { .. })
     }
 }
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use ureq::http::Response;
 use url::Url;
 
-use super::DownloadFailure;
+use super::failure::{DownloadFailure, OTHER_WAYS, too_large};
 use crate::error::{Code, Error, IoContext, Result};
 use crate::sys::environment::Environment;
 use crate::sys::http;
@@ -195,7 +195,7 @@ impl Download<'_> {
             return Ok(());
         }
         crate::sys::disk::remove(self.path)?;
-        Err(super::too_large(self.name, &http::shown(self.url), self.max_size))
+        Err(too_large(self.name, &http::shown(self.url), self.max_size))
     }
 
     fn unanswered(&self, cause: &ureq::Error) -> AttemptError {
@@ -218,8 +218,7 @@ impl Download<'_> {
     fn failed(&self, cause: &str) -> DownloadFailure {
         let folder = http::shown(&self.url.join(".").unwrap_or_else(|_| self.url.clone()));
         let cause = format!("from {folder}: {cause}");
-        let error =
-            Error::new(Code::DownloadFailed, format!("cannot download {} {cause}", self.name), super::OTHER_WAYS);
+        let error = Error::new(Code::DownloadFailed, format!("cannot download {} {cause}", self.name), OTHER_WAYS);
         DownloadFailure { error, absent: false, cause: Some(cause) }
     }
 }

@@ -69,6 +69,10 @@ impl Target {
 }
 
 impl Abi {
+    pub fn version(self) -> String {
+        format!("3.{}", self.minor)
+    }
+
     /// As a package's `only` list names it.
     pub fn host_name(self) -> String {
         let family = match self.target.system {

@@ -12,7 +12,7 @@ use tempfile::TempDir;
 #[cfg(test)]
 pub use self::inventory::Problem;
 pub use self::inventory::{
-    Damage, Inventory, damage_behind, damage_error, has_file_newer_than, inspect, may_be_damage,
+    Damage, Inventory, damage_behind, damage_error, has_file_newer_than, inspect, may_be_damage, with_effect,
 };
 use crate::error::{Code, Error, IoContext, Result};
 use crate::home::Layout;

@@ -16,6 +16,8 @@ use crate::sys::{os, parallel};
 static IMPORTED: LazyLock<HashSet<&str>> =
     LazyLock::new(|| serde_json::from_str(include_str!("../../../manifests/imported.json")).expect("the list is JSON"));
 
+/// The HTTP client of newer revisions. A first install of one has no proof in staging.
+const NEWER_CLIENT: &str = "curl_cffi/";
 /// Parsing it takes PyYAML, so it comes when all is unpacked.
 const DEFAULT_SETTINGS: &str = "searxng/searx/settings.yml";
 
@@ -64,7 +66,9 @@ fn is_wanted(path: &str) -> bool {
         }
         None => None,
     };
-    module.is_some_and(|module| IMPORTED.contains(module))
+    module.is_some_and(|module| {
+        IMPORTED.contains(module) || (module.starts_with(NEWER_CLIENT) && module.ends_with(".py"))
+    })
 }
 
 // Failures are ignored here: loading the runtime afterwards reports them with a better message.

@@ -2,11 +2,11 @@
 //!
 //! The launcher reads one JSON line that names its task, and answers in JSON lines.
 
+mod apart;
 mod authorities;
 mod compiler;
 mod death;
 mod process;
-mod trial;
 
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+pub use self::apart::TrialServer;
 pub use self::compiler::Compiler;
 pub use self::death::{Stderr, died};
 use self::process::LauncherProcess;

@@ -8,11 +8,13 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub use self::removable::{Files, Installed};
+pub use self::removable::{Files, Installed, Locking};
 pub use self::runtime::Runtime;
 pub use self::server::RunningServer;
+use super::check;
+use super::request::{Goal, SetupRequest};
+use super::supply::Supply;
 use super::user_files::{self, Salvage};
-use super::{Goal, SetupRequest, Supply, check};
 use crate::agents::{clients, dsh};
 use crate::config::{Config, OptionChange, ServiceChoice};
 use crate::error::Result;
@@ -21,16 +23,6 @@ use crate::instance::Instance;
 use crate::server::service;
 use crate::server::supervisor::{self, RunRecord};
 use crate::sys::{disk, os};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Locking {
-    Print,
-    Unlocked,
-    /// The change lock is ours, and perhaps the store lock.
-    Locked {
-        store: bool,
-    },
-}
 
 /// A part that is not wanted is not looked at.
 #[derive(Default)]

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::Locking;
 use crate::config::{Config, Layers, Values};
 use crate::error::Result;
 use crate::home::lock::{self, RuntimeLease};
@@ -11,8 +10,20 @@ use crate::home::{Context, Layout, command};
 use crate::runtime::receipt::{self, Receipt};
 use crate::runtime::store;
 use crate::server::supervisor::{Report, RunRecord};
-use crate::setup::{Wanted, pins};
+use crate::setup::pins;
+use crate::setup::request::Wanted;
 use crate::sys::disk;
+
+/// Which locks the observer holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Locking {
+    Print,
+    Unlocked,
+    /// The change lock is ours, and perhaps the store lock.
+    Locked {
+        store: bool,
+    },
+}
 
 #[derive(Clone, Default)]
 pub struct Files {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::Files;
+use super::removable::Files;
 use crate::config::Config;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::{Context, Layout};
@@ -12,8 +12,9 @@ use crate::runtime::receipt::{self, Install, Receipt};
 use crate::runtime::store::{self, Damage};
 use crate::settings;
 use crate::setup::choose::choose;
+use crate::setup::request::{Goal, SetupRequest};
+use crate::setup::supply::Supply;
 use crate::setup::user_files::Salvage;
-use crate::setup::{Goal, SetupRequest, Supply};
 use crate::sys::disk::user_file;
 use crate::sys::{digest, parallel};
 

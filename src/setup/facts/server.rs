@@ -1,11 +1,11 @@
 //! The server that runs now, measured against the one that is wanted.
 
-use super::Runtime;
+use super::runtime::Runtime;
 use crate::config::Config;
 use crate::error::Result;
 use crate::home::{Context, lock};
 use crate::server::supervisor::{self, Launch, Report};
-use crate::setup::ServerGoal;
+use crate::setup::request::ServerGoal;
 
 #[derive(Clone, Default)]
 pub enum RunningServer {

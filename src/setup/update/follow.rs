@@ -2,16 +2,15 @@
 
 use serde_json::json;
 
-use super::{Occasion, Switched, move_to, test_engines_again};
+use super::revision::NEWEST;
+use super::switch::{Occasion, Switched, move_to, test_engines_again};
 use crate::config::Config;
-use crate::error::{Remedy, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::home::Context;
 use crate::home::lock::{ChangeLock, Purpose};
 use crate::instance::Instance;
 use crate::runtime::receipt::Install;
-use crate::runtime::updates::UpdateRecord;
-
-const NEWEST: &str = "HEAD";
+use crate::runtime::updates::{self, UpdateRecord};
 
 /// Whether the user has left the revision open: they have neither named pins nor switched updates off.
 pub fn may_be_offered(context: &Context, config: &Config) -> bool {
@@ -32,14 +31,17 @@ pub fn begin(context: &Context) -> Result<()> {
 
 /// The install is complete without it, so a failure is only a notice.
 pub fn latest(context: &Context) -> Result<Option<Switched>> {
-    let error = match move_to(context, NEWEST, Occasion::Install) {
-        Ok(switched) => return Ok(Some(switched)),
-        Err(error) => error.with_remedy(Remedy::Update),
-    };
-    let date = Install::current(&context.layout)?.date;
-    context.events.notice(format!("Staying on SearXNG of {date}, because the newest cannot be used: {error}"));
-    UpdateRecord::note_check(&context.layout, |record| record.error = Some(error))?;
-    Ok(None)
+    match move_to(context, NEWEST, Occasion::Install) {
+        Ok(switched) => Ok(Some(switched)),
+        Err(error) => stay(context, &Install::current(&context.layout)?.date, error).map(|()| None),
+    }
+}
+
+/// Says why `--latest` ends on the revision of `date`, and leaves that for `status`.
+pub(super) fn stay(context: &Context, date: &str, error: Error) -> Result<()> {
+    let cure = if updates::is_block(&error) { format!("; {}", error.hint) } else { String::new() };
+    context.events.notice(format!("Staying on SearXNG of {date}, because the newest cannot be used: {error}{cure}"));
+    UpdateRecord::note_check(&context.layout, |record| record.error = Some(with_next_step(error)))
 }
 
 /// Runs in the background, and leaves its failure for `status`.
@@ -51,10 +53,15 @@ pub fn automatic(context: &Context) -> Result<Switched> {
         move_to(context, NEWEST, Occasion::Automatic).inspect(|switched| test_engines_again(context, switched))
     };
     let outcome = attempt();
-    let error = outcome.as_ref().err().map(|error| error.clone().with_remedy(Remedy::Update));
+    let error = outcome.as_ref().err().map(|error| with_next_step(error.clone()));
     // The profile may have been cleaned in the meantime.
     if layout.receipt().exists() {
         UpdateRecord::note_check(layout, |record| record.error = error)?;
     }
     outcome
+}
+
+/// Another update is the next step, unless it would fail in the same way.
+fn with_next_step(error: Error) -> Error {
+    if updates::is_block(&error) || error.code == Code::DiskFull { error } else { error.with_remedy(Remedy::Update) }
 }

@@ -1,205 +1,244 @@
-//! Makes the manifest of a revision. Its files are trusted on first use, and pinned from then on.
+//! Makes the manifest of a revision, and stages its runtime while the files arrive.
+//!
+//! The files are trusted on first use, and pinned from then on.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::{Mutex, OnceLock};
 
-use super::Occasion;
-use super::repository::Repository;
+use super::revision::{FetchedRevision, WantedRevision};
 use crate::config::Config;
-use crate::error::{Code, Error, IoContext, Result};
+use crate::error::{Code, IoContext, Result};
 use crate::event::WarningCode;
 use crate::home::Context;
 use crate::home::lock::StoreLock;
-use crate::runtime::download::{DownloadSource, Fetcher, Origin, Pip, Place, Progress, git};
-use crate::runtime::manifest::{
-    Artifact, ArtifactKind, Manifest, Package, Pin, Python, Recipe, Searxng, Target, WheelName,
-};
+use crate::runtime::download::{DownloadSource, Fetcher, Origin, Progress, WheelOrder};
+use crate::runtime::manifest::{Artifact, ArtifactKind, Manifest, Package, Pin, Python, Recipe, Target, WheelName};
 use crate::runtime::python::Borrowed;
-use crate::runtime::receipt::{self, Install};
+use crate::runtime::receipt::Install;
 use crate::runtime::store;
-use crate::runtime::unpack::{self, Digests, Survey};
-use crate::runtime::updates::UpdateRecord;
-use crate::server::launcher;
-use crate::setup::Supply;
-use crate::sys::{digest, disk, http, killpoint};
+use crate::runtime::unpack::Digests;
+use crate::settings::proxy;
+use crate::setup::build::{self, Proof, Staged};
+use crate::setup::gather::{Gather, Gathering, Job};
+use crate::setup::supply::{BuildFailure, Supply};
+use crate::sys::sync::locked;
+use crate::sys::{digest, disk, killpoint};
 
-/// What the launcher needs besides SearXNG's own requirements, at the versions it is tested with.
-const OUR_PACKAGES: [&str; 2] = ["waitress", "tzdata"];
-/// A requirement, and the bound that it needs but does not declare: without it every SOCKS proxy fails.
-const UNDECLARED: (&str, &str) = ("httpx-socks[asyncio]==0.10.0", "python-socks<3");
-
-/// The manifest, with all its files in the store, and the Python that it borrows, if any.
-pub fn pin(
-    context: &Context,
-    config: &Config,
-    held: &StoreLock,
-    current: &Install,
-    revision: &str,
-    occasion: Occasion,
-) -> Result<(Manifest, Option<Borrowed>)> {
-    let in_use = Manifest::in_force(Some(&receipt::manifest_copy(&context.layout, &current.manifest)))?;
-    let embedded = Manifest::embedded();
-    let python = if embedded.python.release > in_use.python.release { &embedded.python } else { &in_use.python };
-    let scratch = store::staging(&context.layout, held)?;
-    let pinner = Pinner { context, held, scratch: scratch.path() };
-
-    let (searxng, requirements) = pinner.searxng(&Repository::chosen(config)?, &in_use, revision, occasion)?;
-    if occasion == Occasion::Automatic {
-        let record = UpdateRecord::read(&context.layout)?;
-        if let Some(refusal) = record.refused.into_iter().find(|refusal| refusal.commit == searxng.commit) {
-            return Err(refusal.error);
-        }
-        if record.rejected.as_ref() == Some(&searxng.commit) {
-            return Ok((in_use, current.borrowed.clone()));
-        }
-    }
-    killpoint::pass(&context.env);
-    let private = pinner.private_python(config, python)?;
-    let borrowed = match (&private, &current.borrowed, &config.python) {
-        (Some(_), _, _) => None,
-        (_, before, Some(path)) if before.as_ref().is_none_or(|before| before.named != config.python) => {
-            Some(Borrowed::named(path)?)
-        }
-        (_, before, _) => before.clone(),
-    };
-    let same_python = borrowed == current.borrowed && (private.is_none() || python.release == in_use.python.release);
-    if searxng.tree_sha256 == in_use.searxng.tree_sha256 && searxng.commit == in_use.searxng.commit && same_python {
-        return Ok((in_use, borrowed));
-    }
-
-    context.events.warn(
-        WarningCode::UnpinnedRevision,
-        "this revision and its packages have no built-in pins: they are trusted on first use, \
-         and checked against their recorded digests from then on",
-    );
-    let python = if private.is_some() { python } else { &in_use.python };
-    let program =
-        private.unwrap_or_else(|| launcher::interpreter(&context.layout.runtime(&current.runtime), borrowed.as_ref()));
-    let ours = embedded.packages.iter().filter(|package| OUR_PACKAGES.contains(&package.name.as_str()));
-    let ours = ours.filter(|package| !requirements.lines().any(|line| line.starts_with(&package.name)));
-    let ours: String = ours.map(|package| format!("\n{}=={}", package.name, package.version)).collect();
-    let bound = if requirements.lines().any(|line| line == UNDECLARED.0) { UNDECLARED.1 } else { "" };
-    let packages = pinner.packages(&program, &format!("{requirements}{ours}\n{bound}"))?;
-    killpoint::pass(&context.env);
-    Ok((Manifest::new(searxng, python.clone(), packages), borrowed))
-}
-
-struct Pinner<'a> {
+pub struct Pinner<'a> {
     context: &'a Context,
+    config: &'a Config,
     held: &'a StoreLock,
-    scratch: &'a Path,
+    /// Nothing on an empty home.
+    current: Option<&'a Install>,
+    /// The manifest in use, or the one that would be.
+    pub base: Manifest,
+    wanted: WantedRevision<'a>,
+    fetched: OnceLock<FetchedRevision>,
+    /// The private Python proved to be out of reach.
+    pub lacks_private_python: bool,
 }
 
-impl Pinner<'_> {
-    fn searxng(
-        &self,
-        repository: &Repository,
-        in_use: &Manifest,
-        revision: &str,
-        occasion: Occasion,
-    ) -> Result<(Searxng, String)> {
-        let origin = repository.archive_of(revision);
-        self.context.events.step("fetch", format!("Fetch SearXNG {revision} from {origin}"));
-        let unpinned = Artifact { name: format!("SearXNG {revision}"), ..in_use.searxng.archive() };
-        let path = &self.scratch.join("searxng.tar.gz");
-        // Someone is waiting for an install that works already, so a source that is out of reach is soon given up.
-        let fetcher = self.fetcher([&unpinned], occasion == Occasion::Install);
-        let fetched = match &origin {
-            Place::Web(url) => fetcher.fetch_unpinned(&unpinned, url, path),
-            Place::Disk(checkout) => git::archive(checkout, revision, path),
+/// A manifest with all its files in the store.
+pub struct Pinned {
+    pub manifest: Manifest,
+    pub borrowed: Option<Borrowed>,
+    staged: Option<Staged>,
+}
+
+/// A Python that the revision could run on.
+struct Candidate {
+    pins: Python,
+    borrowed: Option<Borrowed>,
+}
+
+impl<'a> Pinner<'a> {
+    pub fn new(
+        context: &'a Context,
+        config: &'a Config,
+        held: &'a StoreLock,
+        current: Option<&'a Install>,
+        wanted: WantedRevision<'a>,
+    ) -> Result<Self> {
+        let base = match current {
+            Some(install) => install.pins(&context.layout)?,
+            None => Manifest::in_force(config.manifest.as_deref())?,
         };
-        fetched.map_err(|error| match error.code {
-            Code::DownloadFailed => Error { hint: "check --ref. Where GitHub is out of reach, set HTTPS_PROXY, or name a mirror or a local checkout in SEARXNG_REPO".into(), ..error },
-            _ => error,
-        })?;
-        let survey = Survey::of(path, &unpinned.name)?;
-        let refusal = |why: &str| {
-            Error::new(Code::InvalidManifest, format!("{revision} of {origin} {why}"), "check --ref and SEARXNG_REPO")
-        };
-        let commit = survey.commit.filter(|commit| digest::is_hex(commit, commit.len().max(40)));
-        let commit = commit.ok_or_else(|| refusal("does not name its commit"))?;
-        if survey.requirements.is_empty() || survey.license_sha256.is_empty() {
-            return Err(refusal("has no requirements.txt or no LICENSE, so it is not SearXNG"));
-        }
-        // An option or an address would let the revision choose where its packages come from.
-        let lines = survey.requirements.lines().map(|line| line.split('#').next().unwrap_or_default().trim());
-        let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
-        if let Some(line) = lines.iter().find(|line| {
-            !line.starts_with(char::is_alphanumeric) || line.contains(['@', '/', '\\']) || line.contains(" -")
-        }) {
-            return Err(refusal(&format!("requires {line:?}, which is not a package on the index")));
-        }
-        let (url, checkout) = match repository.archive_of(&commit) {
-            Place::Disk(folder) => (None, Some(folder)),
-            Place::Web(url) => (Some(http::shown(&url)), None),
-        };
-        let date =
-            jiff::Timestamp::from_second(survey.committed_at.try_into().unwrap_or(0)).unwrap_or_default().to_string();
-        let searxng = Searxng {
-            commit,
-            date: date[..10].to_owned(),
-            carrier: in_use.searxng.carrier.clone().filter(|_| {
-                in_use.searxng.tree_sha256 == survey.tree_sha256
-                    && in_use.searxng.license_sha256 == survey.license_sha256
-            }),
-            tree_sha256: survey.tree_sha256,
-            license_sha256: survey.license_sha256,
-            url,
-            checkout,
-            size: disk::size(path),
-        };
-        let archive = searxng.archive();
-        fetcher.progress.finished(&unpinned);
-        self.fetcher([], false).admit(&archive, path, &origin.to_string())?;
-        Ok((searxng, lines.join("\n")))
+        Ok(Self { context, config, held, current, base, wanted, fetched: OnceLock::new(), lacks_private_python: false })
     }
 
-    /// Unpacks the private Python, when it can be had, so that its own pip chooses its wheels.
-    fn private_python(&self, config: &Config, python: &Python) -> Result<Option<PathBuf>> {
-        let manifest = Manifest::new(Manifest::embedded().searxng, python.clone(), Vec::new());
-        let archive = Recipe::private(&manifest, Target::host()?).ok().and_then(|recipe| recipe.python);
-        let supply = Supply::of(self.context, manifest, config, false)?;
-        let Some(archive) = archive.filter(|_| config.python.is_none() && supply.source != DownloadSource::Index)
-        else {
-            return Ok(None);
-        };
-        let file = match (store::kept(&self.context.layout, &archive)?, supply.origin(&archive)) {
-            (Some(file), _) => file,
-            (None, None | Some(Origin::Index)) => return Ok(None),
-            (None, Some(Origin::Direct(origin))) => {
-                self.context.events.step("fetch", format!("Fetch Python from {origin}"));
-                match self.fetcher([&archive], supply.source == DownloadSource::Auto).fetch(&archive, &origin) {
-                    Ok(file) => file,
-                    Err(failure)
-                        if failure.error.code == Code::DownloadFailed && supply.source != DownloadSource::Upstream =>
-                    {
-                        self.context.events.notice(format!("Staying with the present Python: {}", failure.error));
-                        return Ok(None);
-                    }
-                    Err(failure) => return Err(failure.error),
-                }
+    /// Fetches the revision alone, for a caller that may then want nothing more.
+    pub fn commit(&self) -> Result<&str> {
+        let Self { context, held, .. } = *self;
+        let progress = Progress::new(&context.events, [&self.wanted.estimate]);
+        let fetcher =
+            Fetcher { context, progress, proxy: proxy::rule(context, self.config)?, has_fallback: false, held };
+        Ok(&self.revision(&fetcher)?.searxng.commit)
+    }
+
+    pub fn unchanged(&self) -> Pinned {
+        let borrowed = self.current.and_then(|install| install.borrowed.clone());
+        Pinned { manifest: self.base.clone(), borrowed, staged: None }
+    }
+
+    /// On the newest private Python that can be had, or else on a borrowed one.
+    pub fn pin(&mut self) -> Result<Pinned> {
+        for pins in self.private_pythons() {
+            let failures = match self.pin_on(Candidate { pins, borrowed: None }) {
+                Ok(Some(pinned)) => return Ok(pinned),
+                Ok(None) => continue,
+                Err(failures) => failures,
+            };
+            let (of_python, others): (Vec<_>, Vec<_>) = failures.into_iter().partition(|it| self.can_do_without(it));
+            for failed in of_python {
+                self.lacks_private_python = true;
+                let instead = if self.current.is_some() { "the present" } else { "this machine's" };
+                self.context.events.notice(format!("Using {instead} Python instead: {}", failed.failure.error));
             }
+            if let Some(failed) = others.into_iter().next() {
+                return Err(failed.failure.error);
+            }
+        }
+        let before = self.current.and_then(|install| install.borrowed.clone());
+        let borrowed = match (before.filter(|before| before.named == self.config.python), &self.config.python) {
+            (Some(before), _) => before,
+            (None, Some(path)) => Borrowed::named(path)?,
+            (None, None) => Borrowed::find(&self.context.env)?,
         };
-        unpack::unpack(&file, &supply.manifest.searxng, self.scratch, Digests::Computed)?;
-        Ok(Some(launcher::interpreter(self.scratch, None)))
+        let pinned = self.pin_on(Candidate { pins: self.base.python.clone(), borrowed: Some(borrowed) });
+        Ok(pinned.map_err(|mut failures| failures.remove(0).failure.error)?.expect("a borrowed Python needs no source"))
     }
 
-    fn packages(&self, python: &Path, requirements: &str) -> Result<Vec<Package>> {
-        self.context.events.step("fetch", "Fetch its requirements from the package index");
-        let folder = Pip { python, scratch: self.scratch }.download_resolved(requirements)?;
-        let package = |path: &PathBuf| {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let pin = Pin { name, sha256: digest::of_file(path).or_cannot("read", path)?, size: disk::size(path) };
-            self.fetcher([], false).admit(&Artifact::of(&pin, ArtifactKind::Wheel), path, "the package index")?;
-            let (name, version) = WheelName::parse(&pin.name)
-                .map(|wheel| (wheel.project.into(), wheel.version.into()))
-                .unwrap_or_default();
-            Ok(Package { name, version, only: Vec::new(), wheels: vec![pin] })
-        };
-        disk::list(&folder)?.iter().map(package).collect()
+    fn private_pythons(&self) -> Vec<Python> {
+        let built_in = Manifest::embedded().python;
+        let is_private = self.current.is_some_and(|install| install.borrowed.is_none());
+        let may_fetch = self.config.source.as_deref() != Some("index");
+        let newer = (may_fetch && built_in.release > self.base.python.release).then_some(built_in);
+        let present = (may_fetch || is_private).then(|| self.base.python.clone());
+        newer.into_iter().chain(present).filter(|_| self.config.python.is_none()).collect()
     }
 
-    fn fetcher<'a>(&'a self, files: impl IntoIterator<Item = &'a Artifact>, has_fallback: bool) -> Fetcher<'a> {
-        let progress = Progress::new(&self.context.events, files);
-        Fetcher { context: self.context, progress, has_fallback, _held: self.held }
+    fn can_do_without(&self, failed: &BuildFailure) -> bool {
+        let is_demanded = DownloadSource::parse(self.config.source.as_deref()) == Ok(DownloadSource::Upstream);
+        failed.kind == Some(ArtifactKind::Python) && failed.failure.error.code == Code::DownloadFailed && !is_demanded
     }
+
+    /// Nothing if no source has that Python.
+    fn pin_on(&self, candidate: Candidate) -> Result<Option<Pinned>, Vec<BuildFailure>> {
+        if self.changes_nothing(&candidate) {
+            return Ok(Some(self.unchanged()));
+        }
+        let Self { context, held, .. } = *self;
+        let Candidate { pins, borrowed } = candidate;
+        let known = Manifest::embedded();
+        let wheel_bytes = known.packages.iter().filter_map(|package| package.wheels.first()).map(|wheel| wheel.size);
+        let mut bytes = wheel_bytes.sum::<u64>() + known.searxng.size;
+        let supply =
+            &Supply::of(context, Manifest::new(known.searxng, pins.clone(), known.packages), self.config, false)?;
+
+        let archive = Recipe::private(&supply.manifest, Target::host()?).ok().and_then(|recipe| recipe.python);
+        let origin = archive.as_ref().and_then(|archive| supply.origin(archive));
+        let mut jobs = Vec::new();
+        match (&archive, &origin) {
+            _ if borrowed.is_some() => {}
+            (Some(archive), _) if store::kept(&context.layout, archive)?.is_some() => jobs.push(Job::Kept(archive)),
+            (Some(archive), Some(Origin::Direct(location))) => {
+                context.events.step("fetch", format!("Fetch Python from {location}"));
+                jobs.push(Job::Download(archive, location));
+            }
+            _ => return Ok(None),
+        }
+        bytes += archive.as_ref().filter(|_| borrowed.is_none()).map_or(0, |archive| archive.size);
+        build::check_space(&context.layout, bytes, 0)?;
+
+        let wheels = OnceLock::new();
+        let gather_revision = |gathering: &Gathering| self.gather_revision(gathering).map(|it| drop(wheels.set(it)));
+        jobs.push(Job::Unpinned(&self.wanted.estimate, &gather_revision));
+        let version = &borrowed.as_ref().map_or_else(|| pins.version.clone(), |python| python.abi.version());
+        let staged = Staged::fill(context, held, borrowed.as_ref(), Digests::Listed, |python, unpack| {
+            // Only SearXNG's own archive is checked against it, and by then the revision is known.
+            let take = &|file| unpack(&file, self.fetched.get().map_or(&self.base.searxng, |it| &it.searxng));
+            Gather { context, held, supply, python, version, take }.run(jobs)
+        })?;
+        let ((packages, are_staged), revision) =
+            wheels.into_inner().zip(self.fetched.get()).expect("no job has failed");
+        let manifest = Manifest::new(revision.searxng.clone(), pins, packages);
+        Ok(Some(Pinned { manifest, borrowed, staged: are_staged.then_some(staged) }))
+    }
+
+    fn changes_nothing(&self, candidate: &Candidate) -> bool {
+        let Some((current, FetchedRevision { searxng, .. })) = self.current.zip(self.fetched.get()) else {
+            return false;
+        };
+        let is_same_python =
+            candidate.borrowed == current.borrowed && candidate.pins.release == self.base.python.release;
+        is_same_python
+            && searxng.commit == self.base.searxng.commit
+            && searxng.tree_sha256 == self.base.searxng.tree_sha256
+    }
+
+    /// The revision's packages, and whether exactly those were handed on.
+    fn gather_revision(&self, gathering: &Gathering) -> Result<(Vec<Package>, bool)> {
+        let events = &self.context.events;
+        let revision = self.revision(&gathering.fetcher)?;
+        gathering.fetcher.progress.finished(&self.wanted.estimate);
+        events.warn(
+            WarningCode::UnpinnedRevision,
+            "this revision and its packages have no built-in pins: they are trusted on first use, \
+             and checked against their recorded digests from then on",
+        );
+        gathering.hand_on(revision.archive.clone())?;
+
+        events.step("fetch", "Fetch its requirements from the package index");
+        let packages = Mutex::new(Vec::new());
+        let admit = |path: &Path| {
+            let package = package_of(path)?;
+            let wheel = Artifact::of(&package.wheels[0], ArtifactKind::Wheel);
+            locked(&packages).push(package);
+            gathering.fetcher.admit(&wheel, path, "the package index")
+        };
+        let order = WheelOrder::Resolved(&revision.requirements);
+        let are_staged = gathering.quickly_from_index(order, &|path| gathering.hand_on(admit(path)?))?;
+        if !are_staged {
+            locked(&packages).clear();
+            gathering.plainly_from_index(order, &|path| admit(path).map(drop))?;
+        }
+        let mut packages = std::mem::take(&mut *locked(&packages));
+        packages.sort_by(|one, other| one.wheels[0].name.cmp(&other.wheels[0].name));
+        Ok((packages, are_staged))
+    }
+
+    fn revision(&self, fetcher: &Fetcher) -> Result<&FetchedRevision> {
+        if let Some(fetched) = self.fetched.get() {
+            return Ok(fetched);
+        }
+        let fetched = self.wanted.fetch(fetcher, &self.base.searxng)?;
+        killpoint::pass(&self.context.env);
+        Ok(self.fetched.get_or_init(|| fetched))
+    }
+}
+
+impl Pinned {
+    /// Publishes what was staged. Otherwise the plan that follows builds the runtime from the store.
+    pub fn publish(&mut self, context: &Context, proof: Proof) -> Result<()> {
+        let Some(staged) = self.staged.take() else { return Ok(()) };
+        let recipe = match &self.borrowed {
+            Some(python) => Recipe::borrowed(&self.manifest, python.abi)?,
+            None => Recipe::private(&self.manifest, Target::host()?)?,
+        };
+        let install = Install::new(&self.manifest, &recipe, self.borrowed.clone());
+        let path = context.layout.runtime(&install.runtime);
+        if path.is_dir() {
+            return Ok(());
+        }
+        context.events.step("build", format!("Build the runtime {}", path.display()));
+        staged.publish(context, &install, proof)
+    }
+}
+
+fn package_of(wheel: &Path) -> Result<Package> {
+    let name = wheel.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let pin = Pin { name, sha256: digest::of_file(wheel).or_cannot("read", wheel)?, size: disk::size(wheel) };
+    let (name, version) =
+        WheelName::parse(&pin.name).map(|wheel| (wheel.project.into(), wheel.version.into())).unwrap_or_default();
+    Ok(Package { name, version, only: Vec::new(), wheels: vec![pin] })
 }

@@ -1,5 +1,6 @@
-//! What a new revision must pass before it is switched to.
+//! Runs a new revision apart from the profile's server, for its trial.
 
+use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::path::Path;
 
@@ -10,6 +11,7 @@ use tempfile::TempDir;
 
 use super::{Launcher, LauncherProcess, Task};
 use crate::error::{Code, Error, Result};
+use crate::server::failed_engines::{self, EngineFailure};
 use crate::settings::{self, proxy};
 use crate::sys::{digest, os};
 use crate::yaml::path;
@@ -25,7 +27,13 @@ pub struct Routing {
 pub struct TrialServer {
     pub url: String,
     _process: LauncherProcess,
-    _scratch: TempDir,
+    scratch: TempDir,
+}
+
+impl TrialServer {
+    pub fn failed_engines(&self) -> BTreeMap<String, EngineFailure> {
+        failed_engines::read(self.scratch.path())
+    }
 }
 
 impl Launcher<'_> {
@@ -62,7 +70,7 @@ impl Launcher<'_> {
         };
         let mut process = LauncherProcess::new(child, &launcher.order(&task));
         process.answer()?;
-        Ok(TrialServer { url: format!("http://{address}"), _process: process, _scratch: scratch })
+        Ok(TrialServer { url: format!("http://{address}"), _process: process, scratch })
     }
 }
 

@@ -1,32 +1,37 @@
 //! Compares two revisions on the user's own engines, with the test query and the user's own settings.
 
+use std::collections::BTreeMap;
+
 use crate::error::Result;
 use crate::instance::roster::{self, Trial};
 use crate::instance::{Connection, Instance};
+use crate::server::launcher::TrialServer;
 
 /// As many as are tested at once.
 const MAX_OTHER_ENGINES: usize = 24;
 
+/// Engines by name, each with the reason.
+pub type Losses = BTreeMap<String, String>;
+
 pub enum Comparison {
     /// The new revision can search, or the old one cannot either. `lost` lists the engines that only the old one has.
-    NoWorse { lost: Vec<String> },
+    NoWorse { lost: Losses },
     /// The old revision can search, and the new one cannot.
-    Worse { lost: Vec<String> },
+    Worse { lost: Losses },
     /// The network or the proxy is down.
     Undecided,
 }
 
 /// An error is the new server's own.
 pub fn compare(instance: Instance, old: &Connection, new: &Connection) -> Result<Comparison> {
-    let is_web = roster::web_engines(instance, old).is_ok_and(|names| !names.is_empty());
-    let old = Contender { instance, server: old, is_web };
+    let old = Contender::new(instance, old);
     let new = Contender { server: new, ..old };
 
     let before = old.test(|_| true).unwrap_or_default();
     let working: Vec<_> = before.iter().filter(|trial| trial.passed()).map(|trial| trial.name.as_str()).collect();
     if working.is_empty() {
         let is_cut_off = roster::is_cut_off(instance, &before);
-        return Ok(if is_cut_off { Comparison::Undecided } else { Comparison::NoWorse { lost: Vec::new() } });
+        return Ok(if is_cut_off { Comparison::Undecided } else { Comparison::NoWorse { lost: Losses::new() } });
     }
     let was_working = |name: &str| working.contains(&name);
 
@@ -35,13 +40,42 @@ pub fn compare(instance: Instance, old: &Connection, new: &Connection) -> Result
         // The failure may have been a passing one, or other engines may work on this revision.
         after = new.test(|_| true)?;
     }
-    let lost = working.iter().filter_map(|name| loss(name, &after)).collect();
+    let lost = working.iter().filter_map(|name| Some(((*name).to_owned(), loss(name, &after)?))).collect();
     if can_search(&after) {
         return Ok(Comparison::NoWorse { lost });
     }
     // The network may have gone down in between.
     let old_still_searches = old.test(was_working).is_ok_and(|trials| can_search(&trials));
     Ok(if old_still_searches { Comparison::Worse { lost } } else { Comparison::Undecided })
+}
+
+/// Tests the user's engines where there is no other revision to compare with.
+pub fn test_alone(instance: Instance, server: &Connection) -> Result<Vec<Trial>> {
+    Contender::new(instance, server).test(|_| true)
+}
+
+/// The engines in use that the old revision runs and the new one does not. No engine is asked.
+pub fn no_longer_loaded(instance: Instance, old: &TrialServer, new: &TrialServer) -> Result<Losses> {
+    let connection = Connection::managed(&old.url, None)?;
+    let loaded = Connection::managed(&new.url, None)?.catalogue()?.engines;
+    let mut asked = roster::web_engines(instance, &connection)?;
+    asked.extend(instance.config.engines.iter().map(|name| name.to_lowercase()));
+    let (failed_before, mut failed_now) = (old.failed_engines(), new.failed_engines());
+    let in_use = connection.catalogue()?.engines.into_iter().filter(|it| it.enabled || asked.contains(&it.name));
+    let lost = in_use.filter(|engine| !failed_before.contains_key(&engine.name)).filter_map(|engine| {
+        let is_gone = !loaded.iter().any(|other| other.name == engine.name);
+        let logged = failed_now.remove(&engine.name).map(|failure| failure.reason);
+        Some((
+            engine.name,
+            logged.or_else(|| is_gone.then(|| "this revision has removed it or made it inactive".into()))?,
+        ))
+    });
+    Ok(lost.collect())
+}
+
+/// Such as `bing (timeout)`.
+pub fn listed(lost: &Losses) -> Vec<String> {
+    lost.iter().map(|(name, reason)| format!("{name} ({reason})")).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -52,7 +86,11 @@ struct Contender<'a> {
     is_web: bool,
 }
 
-impl Contender<'_> {
+impl<'a> Contender<'a> {
+    fn new(instance: Instance<'a>, server: &'a Connection) -> Self {
+        Self { instance, server, is_web: roster::web_engines(instance, server).is_ok_and(|names| !names.is_empty()) }
+    }
+
     fn test(self, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Trial>> {
         let mut names = self.engines()?;
         names.retain(|name| is_wanted(name));
@@ -80,11 +118,7 @@ fn can_search(trials: &[Trial]) -> bool {
     trials.iter().any(Trial::passed)
 }
 
-/// Such as `bing (timeout)`. Nothing if the engine passed.
+/// Nothing if the engine passed.
 fn loss(name: &str, trials: &[Trial]) -> Option<String> {
-    let reason = match trials.iter().find(|trial| trial.name == name) {
-        Some(trial) => trial.reason()?,
-        None => "not loaded".into(),
-    };
-    Some(format!("{name} ({reason})"))
+    trials.iter().find(|trial| trial.name == name).map_or_else(|| Some("not loaded".into()), Trial::reason)
 }
