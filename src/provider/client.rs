@@ -1,6 +1,6 @@
 //! The HTTP side of one instance. Connections stay open between requests.
 
-use std::io::{self, ErrorKind, Read};
+use std::io::Read;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,8 @@ use crate::config::{Config, Credential, Endpoint};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
 use crate::sys::environment::Environment;
-use crate::sys::http;
+use crate::sys::http::redirect::{self, Hop};
+use crate::sys::http::{self, HttpClient, HttpRequest, HttpTimeouts, ProxyRule};
 use crate::sys::sync::locked;
 
 pub(super) const MAX_REPLY_BYTES: u64 = 8 << 20;
@@ -21,14 +22,11 @@ pub(super) const MAX_REPLY_BYTES: u64 = 8 << 20;
 const MAX_REPLY_VALUES: usize = 250_000;
 const MAX_REDIRECTS: usize = 3;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const IDLE_CONNECTIONS: usize = 32;
-/// Room for the longest query, percent-encoded.
-const BUFFER_BYTES: usize = 64 << 10;
 const CATALOGUE_LIFE: Duration = Duration::from_secs(300);
 
 pub struct Client {
     endpoint: Endpoint,
-    agent: ureq::Agent,
+    http: HttpClient,
     catalogue: Mutex<Option<(Instant, Arc<Catalogue>)>>,
 }
 
@@ -55,21 +53,16 @@ impl Access {
 
 impl Client {
     pub fn new(endpoint: Endpoint, env: &Environment) -> Result<Self> {
-        let settings = http::settings_for(&endpoint.url(""), env)?
-            // SearXNG's limiter refuses a client that takes no HTML or no gzip.
-            .accept("application/json, */*;q=0.1")
-            .accept_encoding("gzip")
-            .input_buffer_size(BUFFER_BYTES)
-            .output_buffer_size(BUFFER_BYTES)
-            .timeout_connect(Some(CONNECT_TIMEOUT))
-            .max_idle_connections(IDLE_CONNECTIONS)
-            .max_idle_connections_per_host(IDLE_CONNECTIONS);
-        Ok(Self { endpoint, agent: http::agent(settings), catalogue: Mutex::default() })
+        Self::through(endpoint, ProxyRule::of_environment(env), env)
+    }
+
+    pub fn through(endpoint: Endpoint, proxies: ProxyRule, env: &Environment) -> Result<Self> {
+        Ok(Self { endpoint, http: HttpClient::new(proxies, env, None), catalogue: Mutex::default() })
     }
 
     /// For a server on this machine, which no proxy stands in front of, even on a LAN address.
     pub fn local(url: &str) -> Result<Self> {
-        Self::new(Endpoint::parse(url)?, &Environment::default())
+        Self::through(Endpoint::parse(url)?, ProxyRule::default(), &Environment::default())
     }
 
     pub fn endpoint(&self) -> &Endpoint {
@@ -107,45 +100,61 @@ impl Client {
             .is_ok_and(|response| response.status < 500)
     }
 
-    fn json(&self, mut url: Url, language: &str, access: &Access, deadline: Instant) -> Result<Value> {
-        let mut redirects = if access.follow_redirects { MAX_REDIRECTS } else { 0 };
-        loop {
-            let response = match self.get(&url, language, access, deadline) {
-                // The server may have closed a kept connection at the moment it was used.
-                Err(ureq::Error::Io(cause)) if was_cut(&cause) => self.get(&url, language, access, deadline),
-                response => response,
-            };
-            let response = response.map_err(|cause| refusal::of_transport(&self.endpoint, &cause))?;
-            if count_values(&response.body) > MAX_REPLY_VALUES {
-                let name = self.endpoint.name();
-                let message = format!("the reply of {name} is too large: the limit is {MAX_REPLY_VALUES} JSON values");
-                let hint = "name fewer engines, and check that this is a SearXNG";
-                return Err(Error::new(Code::TooLarge, message, hint));
-            }
-            match &response.location {
-                Some(next) if redirects > 0 && next.origin() == url.origin() => {
-                    (url, redirects) = (next.clone(), redirects - 1)
+    fn json(&self, url: Url, language: &str, access: &Access, deadline: Instant) -> Result<Value> {
+        let mut redirects = 0..if access.follow_redirects { MAX_REDIRECTS } else { 0 };
+        let response = redirect::follow(url, MAX_REDIRECTS, |url| -> Result<_> {
+            let response = self.get(url, language, access, deadline)?;
+            Ok(match &response.location {
+                Some(next) if next.origin() == url.origin() && redirects.next().is_some() => {
+                    Hop::Redirect(next.clone())
                 }
-                _ if response.status != 200 => return Err(refusal::of_status(&self.endpoint, &response, access)),
-                _ => {
-                    return serde_json::from_slice(&response.body)
-                        .map_err(|_| refusal::of_page(&self.endpoint, &response));
-                }
-            }
+                _ => Hop::Arrived(response),
+            })
+        });
+        let response = response?.expect("the last redirect is an answer");
+        if count_values(&response.body) > MAX_REPLY_VALUES {
+            let name = self.endpoint.name();
+            let message = format!("the reply of {name} is too large: the limit is {MAX_REPLY_VALUES} JSON values");
+            return Err(Error::new(Code::TooLarge, message, "name fewer engines, and check that this is a SearXNG"));
         }
+        if response.status != 200 {
+            return Err(refusal::of_status(&self.endpoint, &response, access));
+        }
+        serde_json::from_slice(&response.body).map_err(|_| refusal::of_page(&self.endpoint, &response))
     }
 
-    fn get(&self, url: &Url, language: &str, access: &Access, deadline: Instant) -> Result<Response, ureq::Error> {
-        let left =
-            deadline.checked_duration_since(Instant::now()).ok_or(ureq::Error::Timeout(ureq::Timeout::Global))?;
-        let mut request = self.agent.get(url.as_str()).header("Accept-Language", language);
+    fn get(&self, url: &Url, language: &str, access: &Access, deadline: Instant) -> Result<Response> {
+        let response = match self.send(self.http.request(url)?, url, language, access, deadline) {
+            // As when the server is being restarted.
+            Err(cause) if http::was_cut(&cause) => self.send(self.http.request(url)?, url, language, access, deadline),
+            response => response,
+        };
+        response.map_err(|cause| refusal::of_transport(&self.endpoint, &cause))
+    }
+
+    fn send(
+        &self,
+        request: HttpRequest,
+        url: &Url,
+        language: &str,
+        access: &Access,
+        deadline: Instant,
+    ) -> Result<Response, ureq::Error> {
+        // SearXNG's limiter refuses a client that takes no HTML or no gzip.
+        let mut request = (request.with_header("Accept", "application/json, */*;q=0.1")?)
+            .with_header("Accept-Encoding", "gzip")?
+            .with_header("Accept-Language", language)?;
         if let Some(credential) = access.credential.as_ref().filter(|_| self.endpoint.contains(url)) {
-            request = request.header(&credential.header, &credential.value);
+            request = request.with_header(&credential.header, &credential.value)?;
         }
         if access.forwarded_for {
-            request = request.header("X-Forwarded-For", "127.0.0.1");
+            request = request.with_header("X-Forwarded-For", "127.0.0.1")?;
         }
-        let (head, body) = request.config().timeout_global(Some(left)).build().call()?.into_parts();
+        let total = Some(deadline.saturating_duration_since(Instant::now()));
+        request.timeouts = HttpTimeouts { total, connect: Some(CONNECT_TIMEOUT), stall: None };
+        let response = request.send()?;
+        let location = redirect::target(url, &response);
+        let (head, body) = response.into_parts();
         let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
         if body.content_length().is_some_and(|length| length > MAX_REPLY_BYTES) {
             return Err(ureq::Error::BodyExceedsLimit(MAX_REPLY_BYTES));
@@ -154,7 +163,6 @@ impl Client {
         if header("content-encoding").is_some_and(|coding| coding.eq_ignore_ascii_case("gzip")) && !body.is_empty() {
             body = bounded(GzDecoder::new(body.as_slice()))?;
         }
-        let location = header("location").filter(|_| head.status.is_redirection()).and_then(|to| url.join(to).ok());
         Ok(Response { status: head.status.as_u16(), location, body })
     }
 }
@@ -183,9 +191,4 @@ fn count_values(json: &[u8]) -> usize {
         }
     }
     count
-}
-
-fn was_cut(cause: &io::Error) -> bool {
-    use ErrorKind::{BrokenPipe, ConnectionAborted, ConnectionReset, UnexpectedEof};
-    matches!(cause.kind(), BrokenPipe | ConnectionAborted | ConnectionReset | UnexpectedEof)
 }

@@ -4,29 +4,34 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use url::{Host, Url};
 
+use super::document::WHOLE_PAGE;
 use crate::error::{Code, Error, Remedy, Result};
+use crate::sys::http;
 use crate::sys::logins::masked;
 
 const MAX_URL_BYTES: usize = 8192;
 const LOCAL_SUFFIXES: [&str; 9] =
     ["localhost", "localdomain", "local", "internal", "intranet", "lan", "home", "corp", "home.arpa"];
 
-/// IANA's special-purpose ranges, multicast, and Azure's address for its own platform.
-const SPECIAL_V4: [([u8; 4], u32); 14] = [
+/// Loopback, multicast, and the ranges that IANA reserves.
+const SPECIAL_V4: [([u8; 4], u32); 7] = [
     ([0, 0, 0, 0], 8),
+    ([127, 0, 0, 0], 8),
+    ([192, 0, 2, 0], 24),
+    ([192, 88, 99, 0], 24),
+    ([198, 51, 100, 0], 24),
+    ([203, 0, 113, 0], 24),
+    ([224, 0, 0, 0], 3),
+];
+/// Where a user's own network, or a cloud's services, may lie. No resolver gives these to block a name.
+const PRIVATE_V4: [([u8; 4], u32); 7] = [
     ([10, 0, 0, 0], 8),
     ([100, 64, 0, 0], 10),
-    ([127, 0, 0, 0], 8),
     ([168, 63, 129, 16], 32),
     ([169, 254, 0, 0], 16),
     ([172, 16, 0, 0], 12),
     ([192, 0, 0, 0], 24),
-    ([192, 0, 2, 0], 24),
-    ([192, 88, 99, 0], 24),
     ([192, 168, 0, 0], 16),
-    ([198, 51, 100, 0], 24),
-    ([203, 0, 113, 0], 24),
-    ([224, 0, 0, 0], 3),
 ];
 /// Clash and similar proxies answer every name from this range, so it is refused only when it is written out.
 const FAKE_DNS: ([u8; 4], u32) = ([198, 18, 0, 0], 15);
@@ -53,13 +58,13 @@ pub fn is_route(fragment: &str) -> bool {
     fragment.starts_with(['/', '!'])
 }
 
-/// Without the credentials, which are never sent. A fragment stays only if it is a route, for the browser.
+/// Without the credentials, which are never sent. A fragment stays only if it changes what is read.
 pub fn for_request(mut url: Url) -> Result<Url> {
     if !matches!(url.scheme(), "http" | "https") {
         let message = format!("only http and https addresses are read, not {:.20}:", url.scheme());
         return Err(Error::new(Code::AddressRefused, message, "give the address of a web page"));
     }
-    if !url.fragment().is_some_and(is_route) {
+    if !url.fragment().is_some_and(|fragment| is_route(fragment) || fragment == WHOLE_PAGE) {
         url.set_fragment(None);
     }
     let is_bare = url.set_username("").and(url.set_password(None)).is_ok();
@@ -77,7 +82,11 @@ pub struct Policy(Vec<(String, Option<u16>)>);
 
 impl Policy {
     pub fn allowing(hosts: &[String]) -> Self {
-        Self(hosts.iter().filter_map(|host| crate::config::host_and_port(host)).collect())
+        let mut hosts: Vec<_> = hosts.iter().filter_map(|host| crate::config::host_and_port(host)).collect();
+        // The same hosts in another order must make the same key in the cache.
+        hosts.sort();
+        hosts.dedup();
+        Self(hosts)
     }
 
     pub fn allows(&self, url: &Url) -> bool {
@@ -89,59 +98,94 @@ impl Policy {
 
     /// Judges what is written.
     pub fn check(&self, url: &Url) -> Result<()> {
-        if looks_public(url) || self.allows(url) { Ok(()) } else { Err(refused(url, "is")) }
+        if looks_public(url) || self.allows(url) {
+            Ok(())
+        } else {
+            Err(refused(url, "is a private or special address, which is not read"))
+        }
     }
 
     /// A host that the user had to allow is their own, whatever its name looks like.
     pub fn is_private(&self, url: &Url) -> bool {
         !looks_public(url) || self.allows(url)
     }
+}
 
-    /// Those of the name's addresses that may be connected to. Clash and similar proxies add a private IPv6
-    /// address to each answer, so one that is refused does not refuse the others.
-    pub fn permitted(&self, url: &Url, addresses: &[SocketAddr]) -> Result<Vec<SocketAddr>> {
-        let is_permitted = |address: &SocketAddr| self.allows(url) || is_public(address.ip());
-        let permitted: Vec<_> = addresses.iter().copied().filter(is_permitted).collect();
-        if permitted.is_empty() { Err(refused(url, "leads to")) } else { Ok(permitted) }
+/// What this machine's look-up says about a name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// At these addresses.
+    Public(Vec<SocketAddr>),
+    /// Another resolver will decide where it leads, so only a certificate can show that this is the public site.
+    /// Without a proxy, it is reached at these stand-in addresses.
+    Unknown(Vec<SocketAddr>),
+    Private,
+}
+
+impl Verdict {
+    /// A direct connection goes only to the addresses that pass. A proxy may choose any of the name's addresses.
+    pub fn of(addresses: &[SocketAddr], has_proxy: bool) -> Self {
+        let those = |kind| addresses.iter().copied().filter(|it| AddressKind::of(it.ip()) == kind).collect::<Vec<_>>();
+        let [public, stand_ins, private] = [AddressKind::Public, AddressKind::StandIn, AddressKind::Private].map(those);
+        match () {
+            _ if !public.is_empty() && (!has_proxy || public.len() == addresses.len()) => Self::Public(public),
+            // Clash adds a private IPv6 address to its stand-in.
+            _ if !public.is_empty() || !stand_ins.is_empty() => Self::Unknown(stand_ins),
+            // No answer, or one such as 0.0.0.0, with which some resolvers block a public name.
+            _ if has_proxy && private.is_empty() => Self::Unknown(Vec::new()),
+            _ => Self::Private,
+        }
     }
 }
 
-fn refused(url: &Url, verb: &str) -> Error {
+#[derive(Clone, Copy, PartialEq)]
+enum AddressKind {
+    Public,
+    StandIn,
+    Private,
+    Special,
+}
+
+impl AddressKind {
+    fn of(address: IpAddr) -> Self {
+        match address {
+            IpAddr::V4(address) if is_within(address, FAKE_DNS) => Self::StandIn,
+            IpAddr::V4(address) if PRIVATE_V4.into_iter().any(|range| is_within(address, range)) => Self::Private,
+            IpAddr::V4(address) if SPECIAL_V4.into_iter().any(|range| is_within(address, range)) => Self::Special,
+            IpAddr::V4(_) => Self::Public,
+            IpAddr::V6(address) => match (embedded_v4(address), address.segments()) {
+                (Some(inner), _) => Self::of(inner.into()),
+                // Protocol assignments such as Teredo, and the two ranges for documentation.
+                (_, [0x2001, ..0x200 | 0xdb8, ..] | [0x3fff, ..0x1000, ..]) => Self::Special,
+                (_, [0x2000..0x4000, ..]) => Self::Public,
+                (_, [0xfc00..0xff00, ..]) => Self::Private,
+                _ => Self::Special,
+            },
+        }
+    }
+}
+
+/// `why` follows the host's name.
+pub fn refused(url: &Url, why: &str) -> Error {
     let host = url.host_str().unwrap_or_default();
     let hint =
         format!("if you trust it, add --allow-host {host}, or run `searxng-bootstrap config set allowHosts {host}`");
-    let message = format!("{host} {verb} a private or special address, which is not read");
-    Error::new(Code::AddressRefused, message, hint).with_remedy(Remedy::ChangeOption)
+    let error = Error::new(Code::AddressRefused, format!("{host} {why}"), hint);
+    error.with_remedy(Remedy::ChangeOption).with_option("allowHosts").with_given(host, None)
 }
 
 /// `Url` has already turned every spelling of a number into an IP address.
 fn looks_public(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => !is_local_name(name),
-        Some(Host::Ipv4(address)) => is_public(address.into()) && !is_within(address, FAKE_DNS),
-        Some(Host::Ipv6(address)) => {
-            is_public(address.into()) && !embedded_v4(address).is_some_and(|inner| is_within(inner, FAKE_DNS))
-        }
+        Some(Host::Ipv4(address)) => AddressKind::of(address.into()) == AddressKind::Public,
+        Some(Host::Ipv6(address)) => AddressKind::of(address.into()) == AddressKind::Public,
         None => false,
     }
 }
 
 fn is_local_name(name: &str) -> bool {
-    let name = name.trim_end_matches('.');
-    let is_under = |suffix: &&str| name.strip_suffix(suffix).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));
-    !name.contains('.') || LOCAL_SUFFIXES.iter().any(is_under)
-}
-
-fn is_public(address: IpAddr) -> bool {
-    match address {
-        IpAddr::V4(address) => !SPECIAL_V4.into_iter().any(|range| is_within(address, range)),
-        IpAddr::V6(address) => match (embedded_v4(address), address.segments()) {
-            (Some(inner), _) => is_public(inner.into()),
-            // Protocol assignments such as Teredo, and the two ranges for documentation.
-            (_, [0x2001, ..0x200 | 0xdb8, ..] | [0x3fff, ..0x1000, ..]) => false,
-            (_, [first, ..]) => (0x2000..0x4000).contains(&first),
-        },
-    }
+    !name.trim_end_matches('.').contains('.') || LOCAL_SUFFIXES.iter().any(|suffix| http::is_in_domain(name, suffix))
 }
 
 /// The IPv4 address that a mapped, NAT64 or 6to4 address stands for.
@@ -216,16 +260,21 @@ mod tests {
     }
 
     #[test]
-    fn only_the_public_addresses_of_a_name_are_connected_to() {
-        let permitted = |allowed: &[String], addresses: &[&str]| {
-            let addresses: Vec<_> = addresses.iter().map(|ip| SocketAddr::new(ip.parse().unwrap(), 443)).collect();
-            let permitted = Policy::allowing(allowed).permitted(&parse("example.org").unwrap(), &addresses).ok()?;
-            Some(permitted.iter().map(|address| address.ip().to_string()).collect::<Vec<_>>())
-        };
-        assert_eq!(permitted(&[], &["1.1.1.1", "2606:4700::1111"]).unwrap(), ["1.1.1.1", "2606:4700::1111"]);
-        assert_eq!(permitted(&[], &["fdfe:dcba:9876::7", "198.18.0.7"]).unwrap(), ["198.18.0.7"]);
-        assert_eq!(permitted(&[], &["127.0.0.1", "1.1.1.1"]).unwrap(), ["1.1.1.1"]);
-        assert_eq!(permitted(&[], &["::ffff:10.0.0.1", "fc00::1"]), None);
-        assert_eq!(permitted(&["example.org".into()], &["10.0.0.1"]).unwrap(), ["10.0.0.1"]);
+    fn a_name_is_judged_by_its_addresses() {
+        let at = |list: &str| list.split_whitespace().map(|ip| SocketAddr::new(ip.parse().unwrap(), 443)).collect();
+        let (public, unknown) = (|list| Verdict::Public(at(list)), |list| Verdict::Unknown(at(list)));
+        for (answer, direct, behind_proxy) in [
+            ("1.1.1.1 2606:4700::1", public("1.1.1.1 2606:4700::1"), public("1.1.1.1 2606:4700::1")),
+            ("10.0.0.1 1.1.1.1", public("1.1.1.1"), unknown("")),
+            ("fdfe:dcba:9876::7 198.18.0.7", unknown("198.18.0.7"), unknown("198.18.0.7")),
+            ("::ffff:10.0.0.1 fc00::1", Verdict::Private, Verdict::Private),
+            ("169.254.0.9 ::", Verdict::Private, Verdict::Private),
+            ("0.0.0.0 ::", Verdict::Private, unknown("")),
+            ("127.0.0.1 2001::1", Verdict::Private, unknown("")),
+            ("", Verdict::Private, unknown("")),
+        ] {
+            let addresses: Vec<_> = at(answer);
+            assert_eq!([false, true].map(|has_proxy| Verdict::of(&addresses, has_proxy)), [direct, behind_proxy]);
+        }
     }
 }

@@ -3,29 +3,37 @@
 mod body;
 mod client;
 mod failure;
+mod guard;
+mod limits;
+mod merge;
+mod pauses;
+mod trail;
 
+use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use cookie_store::CookieStore;
-use percent_encoding::{CONTROLS, percent_encode};
-use ureq::Body;
-use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Response, header};
+use serde::{Deserialize, Serialize};
+use ureq::http::{HeaderMap, HeaderName, Method, StatusCode, header};
 use url::Url;
 
-pub use self::body::MAX_BYTES;
+use self::body::Received;
+pub use self::body::{MAX_BYTES, text_of};
 pub use self::client::Client;
-pub use self::failure::{of_response, timed_out, too_large};
-use super::address;
+use self::client::Upgraded;
+pub use self::failure::{of_busy_reader, of_response, too_large};
+pub use self::limits::MemoryRoom;
+pub use self::merge::MergedReads;
+pub use self::trail::Trail;
 use super::document::{self, Download};
+use super::load::bot_check;
 use crate::config::{BrowserChoice, Config};
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::home::Context;
+use crate::home::cache::{Cache, CacheKind};
+use crate::sys::http::redirect::{self, Hop};
 use crate::sys::sync::Cancel;
-
-const MAX_REDIRECTS: usize = 10;
-/// Some sites send Markdown to those who ask for it first.
-const ACCEPT: &str = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8";
 
 /// What one read may do, and until when. Dropping it closes the read's connections.
 pub struct Fetcher<'a> {
@@ -34,16 +42,15 @@ pub struct Fetcher<'a> {
     pub deadline: Instant,
     pub browser: BrowserChoice,
     pub client: Arc<Client>,
+    pub progress: ReadProgress,
+    /// For the large page that this read has in memory.
+    pub room: RefCell<Option<MemoryRoom>>,
+    pauses: Cache,
 }
 
-/// What one read has met on its way.
-#[derive(Clone)]
-pub struct Trail {
-    redirects: usize,
-    /// The last one that an address had. As in a browser, a redirect with none keeps it.
-    fragment: Option<String>,
-    cookies: CookieStore,
-}
+/// Tells whoever waits for a read that its page has arrived, and that only work on this machine is left.
+#[derive(Clone, Default)]
+pub struct ReadProgress(Arc<AtomicBool>);
 
 pub struct Fetched {
     pub download: Download,
@@ -51,47 +58,94 @@ pub struct Fetched {
     pub is_cut: bool,
     /// The header that does what `<meta http-equiv="refresh">` does.
     pub refresh: Option<String>,
+    pub validators: Option<Validators>,
+}
+
+/// With these, a site can be asked whether a page has changed.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Validators {
+    url: String,
+    etag: Option<String>,
+    last_modified: Option<String>,
 }
 
 /// The answer to one request.
-struct Hop {
-    cookies: Vec<String>,
-    outcome: Outcome,
-}
-
-enum Outcome {
-    Redirect(String),
-    Page(Fetched),
+struct Answer {
+    url: Url,
+    headers: HeaderMap,
+    /// No body means that the page has not changed.
+    hop: Hop<Option<Received>>,
 }
 
 impl<'a> Fetcher<'a> {
-    pub fn new(context: &'a Context, config: &Config, timeout: Duration, cancel: &'a Cancel) -> Result<Self> {
-        let client = Arc::new(Client::new(context, config, timeout)?);
-        Ok(Self { context, cancel, deadline: Instant::now() + timeout, browser: config.browser.clone(), client })
+    pub fn new(
+        context: &'a Context,
+        config: &Config,
+        client: Arc<Client>,
+        progress: ReadProgress,
+        cancel: &'a Cancel,
+    ) -> Self {
+        let deadline = Instant::now() + Duration::from_millis(config.timeout_ms);
+        let pauses = Cache::open(&context.layout, CacheKind::Refusals, config.cache_ms > 0);
+        let browser = config.browser.clone();
+        Self { context, cancel, deadline, browser, client, progress, room: RefCell::default(), pauses }
     }
 
-    /// A page that was read while its host or the browser was allowed must not outlive that permission.
-    pub fn cache_key(&self, url: &Url) -> String {
-        format!("{url} {:?} {:?}", self.client.policy(), self.browser)
+    /// Gives nothing if the copy that `known` describes is still right.
+    pub fn get(
+        &self,
+        url: Url,
+        trail: &mut Trail,
+        deadline: Instant,
+        known: Option<&Validators>,
+    ) -> Result<Option<Fetched>> {
+        self.progress.set_converting(false);
+        let arrived = redirect::follow(url, trail::MAX_REDIRECTS, |url| -> Result<_> {
+            let Answer { url, headers, hop } = self.ask(url.clone(), trail, deadline, known)?;
+            trail.keep_cookies(&url, &headers.get_all(header::SET_COOKIE).iter().map(text_of).collect::<Vec<_>>());
+            Ok(match hop {
+                Hop::Redirect(target) => Hop::Redirect(trail.follow(&url, target.as_str())?),
+                Hop::Arrived(body) => Hop::Arrived((url, headers, body)),
+            })
+        });
+        let (url, headers, body) = arrived?.ok_or_else(trail::too_many_redirects)?;
+        self.progress.set_converting(true);
+        body.map(|body| self.unpack(url, &headers, &body)).transpose()
     }
 
-    pub fn get(&self, mut url: Url, trail: &mut Trail, deadline: Instant) -> Result<Fetched> {
-        loop {
-            url.set_fragment(None);
-            let client = self.client.clone();
-            let headers = trail.headers_for(&url);
-            let asked = url.clone();
-            let hop = self.cancel.race(deadline, move || ask(&client, asked, headers));
-            let hop = hop.unwrap_or_else(|| Err(self.client.timed_out(&url)))?;
-            for cookie in &hop.cookies {
-                // A browser too passes over a cookie that is malformed, or is for another site.
-                let _ = trail.cookies.parse(cookie, &url);
-            }
-            match hop.outcome {
-                Outcome::Redirect(target) => url = trail.follow(&url, &target)?,
-                Outcome::Page(fetched) => return Ok(fetched),
-            }
+    /// Waits until a page of this size may be held in memory, in place of the one that this read held.
+    pub fn make_room(&self, bytes: u64) -> Result<()> {
+        self.room.take();
+        self.room.replace(MemoryRoom::take(bytes, self.cancel)?);
+        Ok(())
+    }
+
+    fn ask(&self, mut url: Url, trail: &Trail, deadline: Instant, known: Option<&Validators>) -> Result<Answer> {
+        url.set_fragment(None);
+        pauses::check(&self.pauses, &self.client, &url)?;
+        let mut headers = trail.headers_for(&url);
+        headers.extend(known.into_iter().flat_map(|known| known.conditions(&url)));
+        let (client, pauses, asked) = (self.client.clone(), self.pauses.clone(), url.clone());
+        let answer = self.cancel.race(deadline, move || exchange(&client, &pauses, asked, headers));
+        answer.unwrap_or_else(|| Err(self.client.timed_out(&url)))
+    }
+
+    fn unpack(&self, url: Url, headers: &HeaderMap, received: &Received) -> Result<Fetched> {
+        let mut body = received.decode(body::SMALL_BYTES);
+        if matches!(body, Err(ureq::Error::BodyExceedsLimit(_))) {
+            self.make_room(received.max_size())?;
+            body = received.decode(MAX_BYTES);
+            let size = body.as_ref().map_or(0, |body| body.bytes.len());
+            self.room.borrow_mut().iter_mut().for_each(|room| room.shrink_to(size));
         }
+        let body = body.map_err(|cause| self.client.failure(&url, cause))?;
+        let [content_type, refresh, etag, last_modified] =
+            [header::CONTENT_TYPE, header::REFRESH, header::ETAG, header::LAST_MODIFIED]
+                .map(|name| header_text(headers, name));
+        let has_validators = !body.is_cut && (etag.is_some() || last_modified.is_some());
+        let validators = has_validators.then(|| Validators { url: url.to_string(), etag, last_modified });
+        let download = Download { url, content_type: content_type.unwrap_or_default(), body: body.bytes };
+        Ok(Fetched { download, is_cut: body.is_cut, refresh, validators })
     }
 }
 
@@ -101,78 +155,53 @@ impl Drop for Fetcher<'_> {
     }
 }
 
-impl Trail {
-    pub fn starting_at(url: &Url) -> Self {
-        Self { redirects: 0, fragment: url.fragment().map(str::to_owned), cookies: CookieStore::default() }
+impl ReadProgress {
+    pub fn is_converting(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
     }
 
-    /// The address that a redirect of any kind leads to.
-    pub fn follow(&mut self, from: &Url, target: &str) -> Result<Url> {
-        let failed = |message: String| Error::new(Code::PageFailed, message, "use another source");
-        self.redirects += 1;
-        if self.redirects > MAX_REDIRECTS {
-            return Err(failed(format!("the page redirects more than {MAX_REDIRECTS} times; it may need a login")));
-        }
-        let url = from.join(target).map_err(|_| failed("the page redirects to an invalid address".into()))?;
-        if let Some(fragment) = url.fragment() {
-            self.fragment = Some(fragment.to_owned());
-        }
-        address::for_request(url)
-    }
-
-    /// The page of an app that the fragment names.
-    pub fn route(&self) -> Option<&str> {
-        self.fragment.as_deref().filter(|fragment| address::is_route(fragment))
-    }
-
-    /// The place in the page that a redirect named.
-    pub fn anchor(&self) -> Option<&str> {
-        self.fragment.as_deref().filter(|fragment| !fragment.is_empty() && !address::is_route(fragment))
-    }
-
-    pub fn cookies_for(&self, url: &Url) -> Vec<(&str, &str)> {
-        self.cookies.get_request_values(url).collect()
-    }
-
-    fn headers_for(&self, url: &Url) -> HeaderMap {
-        let mut headers = HeaderMap::from_iter([(header::ACCEPT, HeaderValue::from_static(ACCEPT))]);
-        let pairs: Vec<_> = self.cookies_for(url).iter().map(|(name, value)| format!("{name}={value}")).collect();
-        if let Some(cookies) = HeaderValue::try_from(pairs.join("; ")).ok().filter(|cookies| !cookies.is_empty()) {
-            headers.insert(header::COOKIE, cookies);
-        }
-        headers
+    pub fn set_converting(&self, is_converting: bool) {
+        self.0.store(is_converting, Ordering::Relaxed);
     }
 }
 
-fn ask(client: &Client, url: Url, headers: HeaderMap) -> Result<Hop> {
-    let response = client.send(Method::GET, &url, headers, &[])?;
-    let cookies = response.headers().get_all(header::SET_COOKIE).iter().map(text_of).collect();
-    let outcome = match redirect_target(&response) {
-        Some(target) => Outcome::Redirect(target),
-        None if response.status().is_success() => Outcome::Page(download(client, url, response)?),
-        None => return Err(of_response(&url, response)),
+impl Validators {
+    /// The headers for a request to `url`. Another address on the way gets none.
+    fn conditions(&self, url: &Url) -> HeaderMap {
+        let pairs = [(header::IF_NONE_MATCH, &self.etag), (header::IF_MODIFIED_SINCE, &self.last_modified)];
+        let pairs = pairs.into_iter().filter(|_| self.url == url.as_str());
+        pairs.filter_map(|(name, value)| Some((name, value.as_ref()?.try_into().ok()?))).collect()
+    }
+}
+
+fn exchange(client: &Client, pauses: &Cache, asked: Url, headers: HeaderMap) -> Result<Answer> {
+    let is_conditional = headers.contains_key(header::IF_NONE_MATCH) || headers.contains_key(header::IF_MODIFIED_SINCE);
+    let mut response = client.send(Method::GET, &asked, headers, &[])?;
+    let url = response.extensions().get().map_or(asked, |Upgraded(url)| url.clone());
+    let is_check = bot_check::is_declared(response.headers());
+    let hop = match (redirect::target(&url, &response), response.status()) {
+        (Some(target), _) if !is_check => Hop::Redirect(target),
+        (_, StatusCode::NOT_MODIFIED) if is_conditional => Hop::Arrived(None),
+        (_, status) if status.is_success() && !is_check => {
+            document::check_type(&header_text(response.headers(), header::CONTENT_TYPE).unwrap_or_default())?;
+            Hop::Arrived(Some(body::receive(&mut response, MAX_BYTES).map_err(|cause| client.failure(&url, cause))?))
+        }
+        _ => {
+            let (pause, refusal) = (pauses::asked_for(&response), of_response(&url, response));
+            return Err(match pause {
+                Some(pause) => pauses::begin(pauses, client, &url, refusal, pause),
+                None => refusal,
+            });
+        }
     };
-    Ok(Hop { cookies, outcome })
-}
-
-pub fn redirect_target(response: &Response<Body>) -> Option<String> {
-    let target = response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection())?;
-    // An address may hold bytes of any charset, and the site wants those very bytes back.
-    Some(percent_encode(target.as_bytes(), CONTROLS).to_string())
-}
-
-fn download(client: &Client, url: Url, mut response: Response<Body>) -> Result<Fetched> {
-    let content_type = header_text(response.headers(), header::CONTENT_TYPE).unwrap_or_default();
-    document::check_type(&content_type)?;
-    let refresh = header_text(response.headers(), header::REFRESH);
-    let body = client.receive(&url, &mut response)?;
-    Ok(Fetched { download: Download { url, content_type, body: body.bytes }, is_cut: body.is_cut, refresh })
+    Ok(Answer { url, headers: std::mem::take(response.headers_mut()), hop })
 }
 
 pub fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<String> {
     headers.get(name).map(text_of)
 }
 
-pub fn text_of(value: &HeaderValue) -> String {
-    String::from_utf8_lossy(value.as_bytes()).into_owned()
+pub fn redirect_target<B>(response: &ureq::http::Response<B>) -> Option<String> {
+    let target = response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection())?;
+    Some(percent_encoding::percent_encode(target.as_bytes(), percent_encoding::CONTROLS).to_string())
 }

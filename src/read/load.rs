@@ -3,6 +3,7 @@
 
 pub mod bot_check;
 pub mod browser;
+pub mod detour;
 mod embedded;
 pub mod examine;
 mod feed;
@@ -10,6 +11,7 @@ mod forge;
 mod refresh;
 mod shell;
 
+use std::sync::LazyLock;
 use std::time::Instant;
 
 use url::Url;
@@ -17,76 +19,65 @@ use url::Url;
 use self::examine::{Reading, Task, Thin};
 use self::shell::Scripts;
 use super::document::{self, Document, Download, Kind, Via};
-use super::fetch::{Fetched, Fetcher, Trail};
+use super::fetch::{self, Fetched, Fetcher, Trail, Validators};
 use super::worker;
 use crate::config::BrowserChoice;
 use crate::error::{Code, Error, Result};
-use crate::sys::sync::{Permit, Semaphore};
+use crate::sys::sync::Semaphore;
 
-/// Together with the limit on each, these bound the memory of one process.
-const MAX_DOWNLOADS: usize = 16;
-const MAX_WORKERS: usize = 4;
 const NOT_FOUND: u16 = 404;
 const CUT: &str = "The download broke off, so the end of the page may be missing.";
 
-/// One for each process, since it limits how much the process does at once.
-pub struct Loader {
-    downloads: Semaphore,
-    workers: Semaphore,
+/// Together with the limit on each, this bounds the memory of the workers.
+static WORKERS: LazyLock<Semaphore> = LazyLock::new(|| Semaphore::new(4));
+
+pub enum Loaded {
+    Page {
+        document: Box<Document>,
+        /// Only if the page's own answer is all that the document was made from.
+        validators: Option<Validators>,
+        is_cut: bool,
+    },
+    /// The site says that the copy with the known validators is still right.
+    Unchanged,
 }
 
 /// One read under way.
 struct Load<'a> {
     fetcher: &'a Fetcher<'a>,
-    workers: &'a Semaphore,
     trail: Trail,
-    _download: Permit<'a>,
 }
 
-impl Default for Loader {
-    fn default() -> Self {
-        Self { downloads: Semaphore::new(MAX_DOWNLOADS), workers: Semaphore::new(MAX_WORKERS) }
-    }
-}
-
-impl Loader {
-    pub fn load(&self, fetcher: &Fetcher, url: Url) -> Result<Document> {
-        self.carry_out(Task::Content, fetcher, url)
-    }
-
-    /// The body as text, unconverted.
-    pub fn raw(&self, fetcher: &Fetcher, url: Url) -> Result<Document> {
-        self.carry_out(Task::Source, fetcher, url)
-    }
-
-    fn carry_out(&self, task: Task, fetcher: &Fetcher, url: Url) -> Result<Document> {
-        self.begin(fetcher, &url)?.run(url, task)
-    }
-
-    fn begin<'a>(&'a self, fetcher: &'a Fetcher, url: &Url) -> Result<Load<'a>> {
-        browser::remove_leftovers(fetcher.context);
-        let permit = self.downloads.acquire_unless(fetcher.deadline, fetcher.cancel)?;
-        let _download = permit.ok_or_else(|| fetcher.client.timed_out(url))?;
-        Ok(Load { fetcher, workers: &self.workers, trail: Trail::starting_at(url), _download })
-    }
+/// With `is_raw`, the document is the body as text, unconverted.
+pub fn load(fetcher: &Fetcher, url: Url, is_raw: bool, known: Option<&Validators>) -> Result<Loaded> {
+    browser::remove_leftovers(fetcher.context);
+    let task = if is_raw { Task::Source } else { Task::Content };
+    Load { fetcher, trail: Trail::starting_at(&url) }.run(url, task, known)
 }
 
 impl Load<'_> {
-    fn run(mut self, mut url: Url, task: Task) -> Result<Document> {
+    fn run(mut self, asked: Url, task: Task, known: Option<&Validators>) -> Result<Loaded> {
+        let mut url = asked.clone();
         loop {
             let raw_failure = match forge::raw_address(&url).map(|raw| self.substitute(raw, task)) {
-                Some(Ok(file)) => return Ok(self.arrived_at(&url, forge::as_raw(file))),
+                Some(Ok(file)) => {
+                    let document = Box::new(self.arrived_at(&url, forge::as_raw(file)));
+                    return Ok(Loaded::Page { document, validators: None, is_cut: false });
+                }
                 Some(Err(error)) if is_final(&error) => return Err(error),
                 // A folder has no raw file.
                 Some(Err(error)) if error.fields.status == Some(NOT_FOUND) && !forge::is_blob(&url) => None,
                 Some(Err(error)) => Some(error),
                 None => None,
             };
-            let fetched = self.fetcher.get(url, &mut self.trail, self.fetcher.deadline)?;
-            let here = &fetched.download.url;
-            let mut document = match self.convert(&fetched, task)? {
-                Reading::Whole(document) => document,
-                Reading::Thin(thin) => self.look_further(here, *thin)?,
+            let Some(mut fetched) = self.fetcher.get(url, &mut self.trail, self.fetcher.deadline, known)? else {
+                return Ok(Loaded::Unchanged);
+            };
+            let (here, is_cut) = (&fetched.download.url.clone(), fetched.is_cut);
+            let validators = fetched.validators.take().filter(|_| raw_failure.is_none());
+            let (mut document, validators) = match self.convert(fetched, task)? {
+                Reading::Whole(document) => (document, validators),
+                Reading::Thin(thin) => (self.look_further(here, *thin)?, None),
                 Reading::Redirect(target) => {
                     url = self.trail.follow(here, &target)?;
                     continue;
@@ -97,7 +88,9 @@ impl Load<'_> {
                     .notices
                     .push(format!("The raw file could not be read ({error}), so this is the page about it."));
             }
-            return Ok(if document.via == Some(Via::Browser) { document } else { self.arrived_at(here, document) });
+            document.notices.extend(detour::notice(&asked, here));
+            let document = if document.via == Some(Via::Browser) { document } else { self.arrived_at(here, document) };
+            return Ok(Loaded::Page { document: Box::new(document), validators, is_cut });
         }
     }
 
@@ -105,10 +98,11 @@ impl Load<'_> {
     fn substitute(&self, url: Url, task: Task) -> Result<Document> {
         let now = Instant::now();
         let deadline = now + self.fetcher.deadline.saturating_duration_since(now) / 2;
-        let fetched = self.fetcher.get(url, &mut self.trail.clone(), deadline)?;
+        let fetched = self.fetcher.get(url, &mut self.trail.clone(), deadline, None)?;
         // Apps answer every address with their shell, and forges with their sign-in page.
-        let is_page = document::is_html(&document::media_type(&fetched.download));
-        if !is_page && let Reading::Whole(document) = self.convert(&fetched, task)? {
+        if let Some(file) = fetched.filter(|it| !document::is_html(&document::media_type(&it.download)))
+            && let Reading::Whole(document) = self.convert(file, task)?
+        {
             return Ok(document);
         }
         Err(Error::new(Code::PageFailed, "a web page came in its place", "use another source"))
@@ -159,8 +153,9 @@ impl Load<'_> {
     fn in_browser(&self, url: &Url) -> Result<Document> {
         let mut url = url.clone();
         url.set_fragment(self.trail.route());
+        self.fetcher.progress.set_converting(false);
         let drawn = browser::draw(self.fetcher, &url, &self.trail.cookies_for(&url))?;
-        let mut document = match self.in_worker(&drawn.download, Task::Drawn, None) {
+        let mut document = match self.in_worker(drawn.download, Task::Drawn, None) {
             Ok(Reading::Whole(document)) => document,
             Ok(_) => return Err(shell::still_empty()),
             Err(error) if error.code == Code::NoContent => {
@@ -172,20 +167,22 @@ impl Load<'_> {
         Ok(Document { via: Some(Via::Browser), ..document })
     }
 
-    fn convert(&self, fetched: &Fetched, task: Task) -> Result<Reading> {
-        let mut reading = self.in_worker(&fetched.download, task, fetched.refresh.as_deref())?;
+    fn convert(&self, fetched: Fetched, task: Task) -> Result<Reading> {
+        let mut reading = self.in_worker(fetched.download, task, fetched.refresh.as_deref())?;
         if fetched.is_cut {
             reading.documents().for_each(|document| document.notices.push(CUT.to_owned()));
         }
         Ok(reading)
     }
 
-    fn in_worker(&self, download: &Download, task: Task, refresh: Option<&str>) -> Result<Reading> {
-        let Fetcher { context, cancel, .. } = self.fetcher;
-        let _worker = self.workers.acquire_unless(Instant::now() + worker::MAX_WAIT, cancel)?.ok_or_else(|| {
-            Error::new(Code::RateLimited, "too many pages are being read at once", "try again in a moment")
-        })?;
-        worker::convert(context, download, task, refresh, cancel)
+    fn in_worker(&self, mut download: Download, task: Task, refresh: Option<&str>) -> Result<Reading> {
+        let cancel = self.fetcher.cancel;
+        if self.trail.wants_whole_page() {
+            download.url.set_fragment(Some(document::WHOLE_PAGE));
+        }
+        let _worker =
+            WORKERS.acquire_unless(Instant::now() + worker::MAX_WAIT, cancel)?.ok_or_else(fetch::of_busy_reader)?;
+        worker::convert(&download, task, refresh, cancel)
     }
 
     /// A document has the page's address, whatever stood for it, with the fragment that a redirect gave.

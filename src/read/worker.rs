@@ -19,7 +19,6 @@ pub use self::program::hold_program;
 use super::document::{self, Download};
 use super::load::examine::{self, Reading, Task};
 use crate::error::{Code, Error, IoContext, LogError, Result};
-use crate::home::Context;
 use crate::sys::sync::Cancel;
 use crate::sys::{os, process};
 
@@ -46,13 +45,7 @@ struct Order {
     refresh: Option<String>,
 }
 
-pub(super) fn convert(
-    _: &Context,
-    download: &Download,
-    task: Task,
-    refresh: Option<&str>,
-    cancel: &Cancel,
-) -> Result<Reading> {
+pub(super) fn convert(download: &Download, task: Task, refresh: Option<&str>, cancel: &Cancel) -> Result<Reading> {
     let executable = program::executable().map_err(|cause| Error::io("open this program's file", &cause))?;
     let program = executable.path();
     let mut command = Command::new(program);

@@ -60,7 +60,8 @@ impl<T: Clone> SingleFlight<T> {
     }
 }
 
-/// Lets only so many threads do something at once.
+/// Lets only so many threads do something at once, or use only so much of something.
+#[derive(Clone)]
 pub struct Semaphore(Arc<Permits>);
 
 struct Permits {
@@ -68,15 +69,27 @@ struct Permits {
     changed: Condvar,
 }
 
-pub struct Permit<'a>(&'a Permits);
+pub struct Permit {
+    permits: Arc<Permits>,
+    count: usize,
+}
 
 impl Semaphore {
     pub fn new(permits: usize) -> Self {
         Self(Arc::new(Permits { free: Mutex::new(permits), changed: Condvar::new() }))
     }
 
+    /// Whether anyone else holds this semaphore, or a permit of it.
+    pub fn is_in_use(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+
     /// Nothing if the deadline comes first.
-    pub fn acquire_unless(&self, deadline: Instant, cancel: &Cancel) -> Result<Option<Permit<'_>>> {
+    pub fn acquire_unless(&self, deadline: Instant, cancel: &Cancel) -> Result<Option<Permit>> {
+        self.acquire_many(1, deadline, cancel)
+    }
+
+    pub fn acquire_many(&self, count: usize, deadline: Instant, cancel: &Cancel) -> Result<Option<Permit>> {
         let permits = self.0.clone();
         let _watch = cancel.watch(move || {
             // With the lock held, the waiter cannot be between its check and its wait.
@@ -84,23 +97,32 @@ impl Semaphore {
             permits.changed.notify_all();
         });
         let left = deadline.saturating_duration_since(Instant::now());
-        let must_wait = |free: &mut usize| *free == 0 && cancel.check().is_ok();
+        let must_wait = |free: &mut usize| *free < count && cancel.check().is_ok();
         let waited = self.0.changed.wait_timeout_while(locked(&self.0.free), left, must_wait);
         let mut free = waited.unwrap_or_else(PoisonError::into_inner).0;
         cancel.check()?;
-        if *free == 0 {
+        if *free < count {
             return Ok(None);
         }
-        *free -= 1;
-        Ok(Some(Permit(&self.0)))
+        *free -= count;
+        Ok(Some(Permit { permits: self.0.clone(), count }))
     }
 }
 
-impl Drop for Permit<'_> {
-    fn drop(&mut self) {
-        *locked(&self.0.free) += 1;
+impl Permit {
+    /// Gives back all but `count`.
+    pub fn shrink_to(&mut self, count: usize) {
+        let returned = self.count.saturating_sub(count);
+        self.count -= returned;
+        *locked(&self.permits.free) += returned;
         // Not just one, since that one may have been cancelled.
-        self.0.changed.notify_all();
+        self.permits.changed.notify_all();
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        self.shrink_to(0);
     }
 }
 

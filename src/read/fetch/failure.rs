@@ -1,6 +1,5 @@
 //! Says why a page did not come: whose fault it is, and whether trying again can help.
 
-use std::fmt;
 use std::io::ErrorKind;
 use std::time::Duration;
 
@@ -11,8 +10,7 @@ use url::Url;
 use super::body;
 use crate::error::{Code, Error, Remedy};
 use crate::read::load::bot_check;
-use crate::read::route;
-use crate::sys::http::{self, NamedProxy, authorities};
+use crate::sys::http::{self, NamedProxy, UnknownProxy, authorities};
 use crate::sys::logins::masked;
 
 /// A longer error page is no bot check.
@@ -28,35 +26,23 @@ pub struct Attempt<'a> {
     pub timeout: Duration,
 }
 
-/// The name of the site, or of the proxy, has no address.
-#[derive(Debug)]
-pub struct UnknownName {
-    pub is_proxy: bool,
-}
-
-impl fmt::Display for UnknownName {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        let whose = if self.is_proxy { "the proxy's" } else { "its" };
-        write!(formatter, "{whose} name could not be looked up")
-    }
-}
-
-impl std::error::Error for UnknownName {}
-
 impl Attempt<'_> {
     pub fn failure(&self, cause: ureq::Error) -> Error {
         let text = match &cause {
             ureq::Error::Timeout(_) => return self.timed_out(),
             ureq::Error::BodyExceedsLimit(limit) => return too_large(*limit),
-            ureq::Error::Other(inner) if let Some(refusal) = inner.downcast_ref::<Error>() => return refusal.clone(),
+            ureq::Error::HostNotFound => "its name could not be looked up".to_owned(),
             ureq::Error::Other(inner) => inner.to_string(),
             ureq::Error::Io(inner) => inner.to_string(),
             _ => cause.to_string(),
         };
-        let of_proxy = || self.proxy.as_ref().and_then(|proxy| proxy_fault(self.url, proxy, &cause));
-        self.lasting(&cause, &text).or_else(of_proxy).unwrap_or_else(|| {
+        self.lasting(&cause, &text).or_else(|| self.proxy_fault(&cause)).unwrap_or_else(|| {
             unreachable(self.url, self.proxy.as_ref(), &text, "check the address and try again, or use another source")
         })
+    }
+
+    pub fn proxy_fault(&self, cause: &ureq::Error) -> Option<Error> {
+        proxy_fault(self.url, self.proxy.as_ref()?, cause)
     }
 
     /// A fault that a second try would meet again.
@@ -104,8 +90,8 @@ pub fn of_proxy_login(url: &Url, proxy: &NamedProxy) -> Error {
 
 pub fn of_response(url: &Url, mut response: Response<Body>) -> Error {
     let status = response.status();
-    let is_declared_check = response.headers().contains_key("cf-mitigated");
-    let may_be_check = matches!(status.as_u16(), 403 | 429 | 503);
+    let is_declared_check = bot_check::is_declared(response.headers());
+    let may_be_check = matches!(status.as_u16(), 401 | 403 | 405 | 429 | 503);
     let mut reads_as_check = || {
         let page = body::read(&mut response, MAX_ERROR_PAGE_BYTES).map(|page| page.bytes).unwrap_or_default();
         bot_check::is_mentioned(&String::from_utf8_lossy(&page[..page.len().min(ERROR_PAGE_START)]))
@@ -115,6 +101,25 @@ pub fn of_response(url: &Url, mut response: Response<Body>) -> Error {
         return bot_check::error(&who).with_status(status.as_u16());
     }
     of_status(url, status)
+}
+
+/// For a site that has said when it may be asked again.
+pub fn with_wait(error: Error, wait: Duration) -> Error {
+    let error = error.with_retry_after(wait);
+    let seconds = error.fields.retry_after.unwrap_or_default();
+    match error.fields.bot_check {
+        true => error,
+        false => Error { hint: format!("it asks for a pause of {seconds} s; use another source meanwhile"), ..error },
+    }
+}
+
+pub fn of_busy_host(url: &Url, open: usize) -> Error {
+    let message = format!("{} has not answered {open} other requests yet, so this one was not sent", host(url));
+    Error::new(Code::Timeout, message, "try again later, or use another source")
+}
+
+pub fn of_busy_reader() -> Error {
+    Error::new(Code::RateLimited, "too many pages are being read at once", "try again in a moment")
 }
 
 fn of_status(url: &Url, status: StatusCode) -> Error {
@@ -139,8 +144,8 @@ fn proxy_fault(url: &Url, proxy: &NamedProxy, cause: &ureq::Error) -> Option<Err
         ureq::Error::Io(inner) if is_dead(inner.kind()) => {
             Some(blame_proxy(url, proxy, "the proxy takes no connection", "start it"))
         }
-        ureq::Error::Other(inner) if let Some(name @ UnknownName { is_proxy: true }) = inner.downcast_ref() => {
-            Some(blame_proxy(url, proxy, &name.to_string(), "check its address"))
+        ureq::Error::Other(inner) if inner.is::<UnknownProxy>() => {
+            Some(blame_proxy(url, proxy, &inner.to_string(), "check its address"))
         }
         ureq::Error::ConnectProxyFailed(reason) if reason.contains("407") => Some(of_proxy_login(url, proxy)),
         // These are a SOCKS proxy's words.
@@ -150,7 +155,7 @@ fn proxy_fault(url: &Url, proxy: &NamedProxy, cause: &ureq::Error) -> Option<Err
 }
 
 fn blame_proxy(url: &Url, proxy: &NamedProxy, why: &str, cure: &str) -> Error {
-    if proxy.named_by == route::SETTING {
+    if proxy.is_chosen() {
         let hint = format!("{cure}; `searxng-bootstrap proxy set URL` changes it, and `proxy unset` removes it");
         return unreachable(url, Some(proxy), why, &hint).with_remedy(Remedy::SetProxy);
     }

@@ -1,120 +1,47 @@
-//! Gets a search's first pages at once. When one refuses or is slow, the next result is read too.
+//! The race for a search's pages. They start from the first good list, with spares, and one that fails or is slow is
+//! replaced at once. The race ends soon after enough are in, and all that have arrived by then are used.
 
-use std::sync::{Arc, mpsc};
+use std::collections::HashMap;
+use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use url::Url;
+
 use crate::config::Config;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::home::Context;
-use crate::read::fetch::{self, Fetcher};
+use crate::home::cache::{Cache, CacheKind};
+use crate::read::fetch::ReadProgress;
+use crate::read::load::detour;
+use crate::read::reader::{PageCopy, Reader, WantedCopy};
 use crate::read::snapshot::Snapshot;
-use crate::read::{Reader, Resource};
-use crate::sys::sync::Cancel;
+use crate::sys::sync::{Cancel, locked};
 
-/// For all pages together, from the end of the search.
-const TIMEOUT: Duration = Duration::from_secs(8);
-/// A page is slow after one part in so many of that time, which leaves the rest to the page that replaces it.
-const SLOW_DIVISOR: u32 = 3;
-/// So that a search whose pages all refuse does not knock at every door.
-const MAX_REPLACEMENTS: usize = 6;
-
-/// The outcome for each of the first addresses, as many as were tried. At most `count` are pages.
-pub fn first_pages(
-    reader: &Reader,
-    context: &Context,
-    config: &Config,
-    urls: &[&str],
-    count: usize,
-    cancel: &Cancel,
-) -> Vec<Result<Arc<Snapshot>>> {
-    let began = Instant::now();
-    let timeout = TIMEOUT.min(Duration::from_millis(config.timeout_ms));
-    let patience = timeout / SLOW_DIVISOR;
-    let urls = &urls[..urls.len().min(count + MAX_REPLACEMENTS)];
-    let cancel = cancel.child();
-    let (sender, receiver) = mpsc::channel();
-    let start = |at: usize| {
-        let job =
-            Job { reader: reader.clone(), context: context.clone(), config: config.clone(), cancel: cancel.clone() };
-        let url = urls[at].to_owned();
-        let sender = sender.clone();
-        std::thread::spawn(move || sender.send((at, job.load(&url, timeout))).is_ok());
-        Attempt { slow_at: Instant::now() + patience, outcome: None }
-    };
-
-    let mut attempts: Vec<Attempt> = Vec::new();
-    while attempts.iter().filter(|attempt| attempt.has_page()).count() < count && began.elapsed() < timeout {
-        let missing = count.saturating_sub(attempts.iter().filter(|attempt| attempt.is_promising()).count());
-        let next = attempts.len()..urls.len().min(attempts.len() + missing);
-        if cancel.check().is_ok() {
-            attempts.extend(next.map(start));
-        }
-        let pending = || attempts.iter().filter(|attempt| attempt.outcome.is_none());
-        if pending().next().is_none() {
-            break;
-        }
-        let soon_slow = pending().map(|attempt| attempt.slow_at).filter(|time| *time > Instant::now());
-        let wake = soon_slow.fold(began + timeout, Instant::min);
-        if let Ok((at, outcome)) = receiver.recv_timeout(wake.saturating_duration_since(Instant::now())) {
-            attempts[at].outcome = Some(outcome);
-        }
-    }
-    cancel.cancel();
-    let waited = Duration::from_secs(began.elapsed().as_secs()).max(patience);
-    attempts
-        .into_iter()
-        .map(|attempt| attempt.outcome.unwrap_or_else(|| Err(fetch::timed_out("the site", waited))))
-        .collect()
-}
-
-struct Attempt {
-    slow_at: Instant,
-    outcome: Option<Result<Arc<Snapshot>>>,
-}
-
-impl Attempt {
-    fn has_page(&self) -> bool {
-        matches!(self.outcome, Some(Ok(_)))
-    }
-
-    fn is_promising(&self) -> bool {
-        self.has_page() || (self.outcome.is_none() && Instant::now() < self.slow_at)
-    }
-}
-
-/// What a thread needs to outlive the search that left it behind.
-struct Job {
-    reader: Reader,
-    context: Context,
-    config: Config,
-    cancel: Cancel,
-}
-
-impl Job {
-    fn load(&self, url: &str, timeout: Duration) -> Result<Arc<Snapshot>> {
-        let fetcher = Fetcher::new(&self.context, &self.config, timeout, &self.cancel)?;
-        let resource = Resource::new(&fetcher, url, false)?;
-        let snapshot = self.reader.recent_copy(&resource, Duration::from_millis(self.config.cache_ms))?;
-        // The passages' offsets are counted in this copy.
-        self.reader.cache.record(&resource.key, &snapshot, None);
-        Ok(snapshot)
-    }
-}
-
-/// Pages that are fetched beyond those that are waited for, since some refuse and some are slow.
+/// For each page, from its start.
+const TIMEOUT_MS: u64 = 8000;
+/// Pages that are fetched beyond those that are waited for.
 const SPARES: usize = 3;
-/// The grace for a better-ranked page is this part of the time that the others took.
-const GRACE_SHARE: f32 = 0.15;
-const MAX_GRACE: Duration = Duration::from_millis(250);
-/// No better-ranked page is given up sooner than this after its start.
-const LEAST_CHANCE: Duration = Duration::from_millis(250);
+/// So that a search whose pages all refuse does not ask every site.
+const MAX_REPLACEMENTS: usize = 6;
+/// After this, a page is replaced, though it may still come.
+const SLOW: Duration = Duration::from_secs(2);
+/// A best-ranked page is waited for this much longer than the others took, as a share of their time.
+const GRACE_SHARE: f32 = 0.1;
+/// No best-ranked page is given up sooner than this after its start.
+const LEAST_WAIT: Duration = Duration::from_millis(250);
+/// A stored page counts as if it had taken this long, so that it does not shut out better ones that are not stored.
+const USUAL_TIME: Duration = Duration::from_millis(700);
+/// For a page that has arrived and is being converted: a best-ranked one, and another.
+const CONVERSION_WAITS: [Duration; 2] = [Duration::from_secs(2), Duration::from_millis(15)];
+/// A page becomes slow, or goes on to a browser, without a signal.
+const TICK: Duration = Duration::from_millis(50);
 
 /// Dropping it cancels the pages that are still under way.
 pub struct PageRace(Arc<Race>);
 
 pub enum PageOutcome {
     Read(Arc<Snapshot>),
-    Failed(crate::error::Error),
+    Failed(Error),
     /// It was not needed, or not waited for.
     Unread,
 }
@@ -124,66 +51,67 @@ struct Race {
     context: Context,
     config: Config,
     cancel: Cancel,
-    count: usize,
-    standings: std::sync::Mutex<Standings>,
-    changed: std::sync::Condvar,
+    standings: Mutex<Standings>,
+    changed: Condvar,
 }
 
-#[derive(Default)]
 struct Standings {
+    /// How many pages are waited for.
+    count: usize,
+    /// The best first.
     order: Vec<String>,
-    entrants: std::collections::HashMap<String, Entrant>,
+    entrants: HashMap<String, Entrant>,
+    /// The same sources were raced a moment ago. Only those that were read then are read, from the cache.
+    earlier: Option<Results>,
 }
+
+/// Of the pages that a race did not leave unread.
+type Results = HashMap<String, Result<()>>;
 
 struct Entrant {
     started: Instant,
-    outcome: Option<(Instant, Result<crate::read::reader::PageCopy>)>,
+    progress: ReadProgress,
+    /// With the time that it took.
+    outcome: Option<(Result<PageCopy>, Duration)>,
 }
 
 impl PageRace {
     pub fn start(reader: &Reader, context: &Context, config: &Config, count: usize, cancel: &Cancel) -> Self {
         let mut config = config.clone();
-        config.timeout_ms = config.timeout_ms.min(TIMEOUT.as_millis() as u64);
-        Self(Arc::new(Race {
-            reader: reader.clone(),
-            context: context.clone(),
-            config,
-            cancel: cancel.child(),
-            count,
-            standings: Default::default(),
-            changed: Default::default(),
-        }))
+        config.timeout_ms = config.timeout_ms.min(TIMEOUT_MS);
+        let standings = Mutex::new(Standings { count, order: Vec::new(), entrants: HashMap::new(), earlier: None });
+        let (reader, context, cancel) = (reader.clone(), context.clone(), cancel.child());
+        Self(Arc::new(Race { reader, context, config, cancel, standings, changed: Condvar::new() }))
     }
 
+    /// The good sources so far, the best first. It does not block.
     pub fn offer(&self, urls: &[&str]) {
-        let mut standings = crate::sys::sync::locked(&self.0.standings);
-        standings.order = urls.iter().map(ToString::to_string).collect();
+        let mut standings = locked(&self.0.standings);
+        if standings.order != urls {
+            standings.order = urls.iter().map(ToString::to_string).collect();
+            let earlier = self.0.cache().get(&self.0.key(&standings)).filter(|_| standings.entrants.is_empty());
+            standings.earlier = earlier.filter(|it| it.age < self.0.max_age()).map(|it| it.value);
+        }
         self.0.start_missing(&mut standings);
     }
 
+    /// Takes the final order, and gives an outcome for each of its sources.
     pub fn finish(self, urls: &[&str], max_wait: Option<Duration>) -> Vec<PageOutcome> {
         self.offer(urls);
         let race = &self.0;
-        let deadline = Instant::now() + max_wait.unwrap_or(Duration::from_millis(race.config.timeout_ms) * 2);
-        let mut standings = crate::sys::sync::locked(&race.standings);
-        loop {
+        // A page's own timeout comes first, unless it is a replacement.
+        let deadline = Instant::now() + max_wait.unwrap_or(Duration::from_millis(race.config.timeout_ms) + TICK);
+        let mut standings = locked(&race.standings);
+        while let Some(left) =
+            standings.end().map_or(deadline, |end| end.min(deadline)).checked_duration_since(Instant::now())
+        {
+            standings = race.changed.wait_timeout(standings, left.min(TICK)).unwrap_or_else(PoisonError::into_inner).0;
             race.start_missing(&mut standings);
-            let now = Instant::now();
-            let end = standings.end(race.count).map_or(deadline, |end| end.min(deadline));
-            if end <= now {
-                break;
-            }
-            standings = race.changed.wait_timeout(standings, (end - now).min(MAX_GRACE)).unwrap().0;
         }
-        let outcome = |url: &&str| match standings.entrants.get(*url).and_then(|entrant| entrant.outcome.as_ref()) {
-            Some((_, Ok(copy))) => {
-                race.reader.record(copy, None);
-                PageOutcome::Read(copy.snapshot.clone())
-            }
-            Some((_, Err(error))) => PageOutcome::Failed(error.clone()),
-            None => PageOutcome::Unread,
-        };
-        urls.iter().map(outcome).collect()
+        if standings.earlier.is_none() && standings.arrivals().len() >= standings.count {
+            race.cache().put(&race.key(&standings), &standings.results(), race.max_age());
+        }
+        urls.iter().map(|url| standings.outcome(url, &race.reader)).collect()
     }
 }
 
@@ -195,48 +123,128 @@ impl Drop for PageRace {
 
 impl Race {
     fn start_missing(self: &Arc<Self>, standings: &mut Standings) {
-        let patience = Duration::from_millis(self.config.timeout_ms) / SLOW_DIVISOR;
-        let is_promising = |url: &&String| {
-            standings.entrants.get(*url).is_none_or(|entrant| match &entrant.outcome {
-                Some((_, outcome)) => outcome.is_ok(),
-                None => entrant.started.elapsed() < patience,
-            })
-        };
-        let field: Vec<_> = standings.order.iter().filter(is_promising).take(self.count + SPARES).cloned().collect();
-        for url in field {
-            let is_full = standings.entrants.len() >= self.count + SPARES + MAX_REPLACEMENTS;
-            if is_full || standings.entrants.contains_key(&url) || self.cancel.check().is_err() {
-                continue;
-            }
-            standings.entrants.insert(url.clone(), Entrant { started: Instant::now(), outcome: None });
-            let race = self.clone();
+        for url in standings.missing().into_iter().filter(|_| self.cancel.check().is_ok()) {
+            let (race, started, progress) = (self.clone(), Instant::now(), ReadProgress::default());
+            standings.entrants.insert(url.clone(), Entrant { started, progress: progress.clone(), outcome: None });
             std::thread::spawn(move || {
-                let wanted = crate::read::reader::WantedCopy { address: &url, is_raw: false, offset: 0 };
-                let outcome = race.reader.copy(&race.context, &race.config, wanted, &race.cancel);
-                let mut standings = crate::sys::sync::locked(&race.standings);
-                standings.entrants.entry(url).and_modify(|entrant| entrant.outcome = Some((Instant::now(), outcome)));
+                let page = race.read(&url, progress);
+                let took = if page.as_ref().is_ok_and(|copy| copy.was_stored) { USUAL_TIME } else { started.elapsed() };
+                let mut standings = locked(&race.standings);
+                standings.entrants.entry(url).and_modify(|entrant| entrant.outcome = Some((page, took)));
                 race.start_missing(&mut standings);
                 race.changed.notify_all();
             });
         }
     }
+
+    fn read(&self, address: &str, progress: ReadProgress) -> Result<PageCopy> {
+        let wanted = WantedCopy { address, is_raw: false, offset: 0 };
+        let copy = self.reader.copy_with_progress(&self.context, &self.config, wanted, progress, &self.cancel)?;
+        let [asked, arrived] = [address, &copy.snapshot.document.url].map(|url| Url::parse(url).ok());
+        match asked.zip(arrived).and_then(|(asked, arrived)| detour::notice(&asked, &arrived)) {
+            Some(notice) => Err(Error::new(Code::PageFailed, notice.trim_end_matches('.'), "use another source")),
+            None => Ok(copy.without_room()),
+        }
+    }
+
+    fn cache(&self) -> Cache {
+        Cache::open(&self.context.layout, CacheKind::Offsets, self.config.cache_ms > 0)
+    }
+
+    fn key(&self, standings: &Standings) -> String {
+        let Config { allow_hosts, browser, ca_file, .. } = &self.config;
+        format!("race {} {allow_hosts:?} {browser:?} {ca_file:?} {:?}", standings.count, standings.order)
+    }
+
+    fn max_age(&self) -> Duration {
+        Duration::from_millis(self.config.cache_ms)
+    }
 }
 
 impl Standings {
-    fn end(&self, count: usize) -> Option<Instant> {
-        let entrants = || self.order.iter().filter_map(|url| self.entrants.get(url));
-        let best = entrants().filter(|entrant| !matches!(entrant.outcome, Some((_, Err(_))))).take(count);
-        let Some(last_start) = best.filter(|entrant| entrant.outcome.is_none()).map(|entrant| entrant.started).max()
-        else {
-            return Some(Instant::now() - Duration::from_millis(1));
+    /// The pages to start now.
+    fn missing(&self) -> Vec<String> {
+        let is_promising = |url: &&String| match (&self.earlier, self.entrants.get(*url)) {
+            (Some(earlier), _) => earlier.get(*url).is_some_and(Result::is_ok),
+            (_, None) => true,
+            (_, Some(Entrant { outcome: Some((page, _)), .. })) => page.is_ok(),
+            (_, Some(entrant)) => entrant.started.elapsed() < SLOW,
         };
-        let mut arrivals: Vec<_> = entrants()
-            .filter_map(|entrant| {
-                entrant.outcome.as_ref().filter(|(_, page)| page.is_ok()).map(|(at, _)| (*at, *at - entrant.started))
-            })
-            .collect();
-        arrivals.sort();
-        let (enough_at, took) = *arrivals.get(count - 1)?;
-        Some((enough_at + took.mul_f32(GRACE_SHARE).min(MAX_GRACE)).max(last_start + LEAST_CHANCE))
+        let room = (self.count + SPARES + MAX_REPLACEMENTS).saturating_sub(self.entrants.len());
+        let field = self.order.iter().filter(is_promising).take(self.wanted().max(self.count + SPARES));
+        field.filter(|url| !self.entrants.contains_key(*url)).take(room).cloned().collect()
     }
+
+    fn wanted(&self) -> usize {
+        self.earlier.as_ref().map_or(self.count, |earlier| earlier.values().flatten().count())
+    }
+
+    fn in_order(&self) -> impl Iterator<Item = &Entrant> {
+        self.order.iter().filter_map(|url| self.entrants.get(url))
+    }
+
+    /// When each page came and how long it took, the earliest first.
+    fn arrivals(&self) -> Vec<(Instant, Duration)> {
+        let arrival = |entrant: &Entrant| match entrant.outcome {
+            Some((Ok(_), took)) => Some((entrant.started + took, took)),
+            _ => None,
+        };
+        let mut arrivals: Vec<_> = self.in_order().filter_map(arrival).collect();
+        arrivals.sort();
+        arrivals
+    }
+
+    /// When the race ends if nothing more happens, which may be past. Nothing while too few pages are in.
+    fn end(&self) -> Option<Instant> {
+        let count = self.wanted();
+        let standing = self.in_order().filter(|entrant| !matches!(entrant.outcome, Some((Err(_), _))));
+        let under_way: Vec<_> = standing.enumerate().filter(|(_, entrant)| entrant.outcome.is_none()).collect();
+        let arrivals = self.arrivals();
+        let Some(&(enough_at, took)) = arrivals.get(count.saturating_sub(1)) else {
+            return under_way.is_empty().then(|| Instant::now() - TICK);
+        };
+        let wait_for = |(place, entrant): (usize, &Entrant)| match (place < count, entrant.progress.is_converting()) {
+            (true, true) => Some(enough_at + CONVERSION_WAITS[0]),
+            (true, false) => Some((enough_at + took.mul_f32(GRACE_SHARE)).max(entrant.started + LEAST_WAIT)),
+            (false, true) => Some(enough_at + CONVERSION_WAITS[1]),
+            (false, false) => None,
+        };
+        under_way.into_iter().filter_map(wait_for).max().or(Some(Instant::now() - TICK))
+    }
+
+    fn results(&self) -> Results {
+        let result = |(url, entrant): (&String, &Entrant)| {
+            Some((url.clone(), entrant.outcome.as_ref()?.0.as_ref().map(drop).map_err(Error::clone)))
+        };
+        self.entrants.iter().filter(|(url, _)| self.order.contains(url)).filter_map(result).collect()
+    }
+
+    fn outcome(&self, url: &str, reader: &Reader) -> PageOutcome {
+        let page = self.entrants.get(url).and_then(|entrant| entrant.outcome.as_ref()).map(|(page, _)| page);
+        match (page, self.earlier.as_ref().and_then(|earlier| earlier.get(url))) {
+            (Some(Ok(copy)), _) => {
+                // The passages' offsets are counted in this copy.
+                reader.record(copy, None);
+                PageOutcome::Read(copy.snapshot.clone())
+            }
+            (Some(Err(error)), _) | (None, Some(Err(error))) => PageOutcome::Failed(error.clone()),
+            _ => PageOutcome::Unread,
+        }
+    }
+}
+
+pub fn first_pages(
+    reader: &Reader,
+    context: &Context,
+    config: &Config,
+    urls: &[&str],
+    count: usize,
+    cancel: &Cancel,
+) -> Vec<Result<Arc<Snapshot>>> {
+    let page = |outcome| match outcome {
+        PageOutcome::Read(snapshot) => Some(Ok(snapshot)),
+        PageOutcome::Failed(error) => Some(Err(error)),
+        PageOutcome::Unread => None,
+    };
+    PageRace::start(reader, context, config, count, cancel).finish(urls, None).into_iter().map_while(page).collect()
 }

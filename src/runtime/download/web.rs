@@ -11,7 +11,8 @@ use url::Url;
 use super::failure::{DownloadFailure, OTHER_WAYS, too_large};
 use crate::error::{Code, Error, IoContext, Result};
 use crate::sys::environment::Environment;
-use crate::sys::http;
+use crate::sys::http::redirect::{self, Hop};
+use crate::sys::http::{self, HttpClient, HttpTimeouts, ProxyRule};
 
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -108,7 +109,7 @@ impl Download<'_> {
 
     fn attempt(&self) -> Result<(), AttemptError> {
         let kept = self.bytes_kept();
-        let response = self.request(kept)?;
+        let mut response = self.request(kept)?;
         let header = |name| response.headers().get(name).and_then(|value| value.to_str().ok());
         let status = response.status().as_u16();
         let answered = format!("the server answered {}", response.status());
@@ -121,8 +122,7 @@ impl Download<'_> {
                 return Err(AttemptError::Transient { cause, wait: Some(Duration::ZERO) });
             }
             408 | 429 | 500..=599 => {
-                let wait = header("retry-after").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
-                return Err(AttemptError::Transient { cause: answered, wait });
+                return Err(AttemptError::Transient { cause: answered, wait: http::retry_after(response.headers()) });
             }
             // Object stores answer 403 for a file that they lack.
             _ => {
@@ -132,33 +132,29 @@ impl Download<'_> {
             }
         };
         self.check_size(start.saturating_add(response.body().content_length().unwrap_or(0)))?;
-        self.receive(&mut response.into_body().into_reader(), start)
+        self.receive(&mut response.body_mut().as_reader(), start)
     }
 
-    // Redirects are followed here, because each address has its own proxy rule.
     fn request(&self, from: u64) -> Result<Response<ureq::Body>, AttemptError> {
-        let mut url = self.url.clone();
-        for _ in 0..=MAX_REDIRECTS {
-            let Timeouts { connect, stall, .. } = self.timeouts;
-            let settings =
-                http::settings_for(&url, self.env)?.timeout_resolve(Some(connect)).timeout_connect(Some(connect));
-            let agent = http::agent(settings.timeout_recv_response(Some(stall)).timeout_per_read(Some(stall)));
-            let mut request = agent.get(url.as_str()).header("Accept-Encoding", "identity");
+        let client = HttpClient::new(ProxyRule::of_environment(self.env), self.env, None);
+        let Timeouts { connect, stall, .. } = self.timeouts;
+        let response = redirect::follow(self.url.clone(), MAX_REDIRECTS, |url| -> Result<_, AttemptError> {
+            let mut request = client.request(url)?;
+            request.timeouts = HttpTimeouts { total: None, connect: Some(connect), stall: Some(stall) };
+            let mut request = request.with_header("Accept-Encoding", "identity");
             if from > 0 {
-                request = request.header("Range", format!("bytes={from}-"));
+                request = request.and_then(|request| request.with_header("Range", &format!("bytes={from}-")));
             }
-            let response = request.call().map_err(|cause| self.unanswered(&cause))?;
-            let location = response.headers().get("location").and_then(|value| value.to_str().ok());
-            match location.filter(|_| response.status().is_redirection()).and_then(|next| url.join(next).ok()) {
-                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => url = next,
+            let response = request.and_then(|request| request.send()).map_err(|cause| self.unanswered(&cause))?;
+            match redirect::target(url, &response) {
+                Some(next) if next.scheme() == "https" || next.scheme() == url.scheme() => Ok(Hop::Redirect(next)),
                 Some(next) => {
-                    let cause = format!("it redirects to {}, which is not HTTPS", http::shown(&next));
-                    return Err(self.failed(&cause).into());
+                    Err(self.failed(&format!("it redirects to {}, which is not HTTPS", http::shown(&next))).into())
                 }
-                None => return Ok(response),
+                None => Ok(Hop::Arrived(response)),
             }
-        }
-        Err(self.failed(&format!("it redirects more than {MAX_REDIRECTS} times")).into())
+        });
+        response?.ok_or_else(|| self.failed(&format!("it redirects more than {MAX_REDIRECTS} times")).into())
     }
 
     fn receive(&self, body: &mut impl Read, mut size: u64) -> Result<(), AttemptError> {

@@ -2,15 +2,12 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
-use crate::error::{Code, Error, Result};
 use crate::sys::disk;
 use crate::sys::environment::Environment;
 
@@ -48,38 +45,12 @@ pub fn hint(cause: &str) -> Option<&'static str> {
     } else if has("not valid for name") {
         "use a name that the certificate is for, or reissue it with this name in subjectAltName"
     } else {
-        "if a private authority signed it, or your network inspects TLS, add that authority to the system's store \
-         or name it in SSL_CERT_FILE"
+        "the site's certificate chain may be incomplete, which only the site can mend; but if a private authority \
+         signed it, or your network inspects TLS, add that authority to the system's store or name it in SSL_CERT_FILE"
     })
 }
 
-/// `more` is a file whose authorities are trusted as well.
-pub(super) fn for_requests(env: &Environment, more: Option<&Path>) -> Result<TlsConfig> {
-    let more = more.and_then(|file| disk::read(file).ok()?).unwrap_or_default();
-    let more: Vec<_> = certificates_in(&more).collect();
-    let with_more = |usual: Vec<CertificateDer>| -> RootCerts {
-        usual.iter().chain(&more).map(|der| Certificate::from_der(der).to_owned()).collect::<Vec<_>>().into()
-    };
-    let roots = match named_file(env) {
-        None if more.is_empty() => RootCerts::PlatformVerifier,
-        None => with_more(rustls_native_certs::load_native_certs().certs),
-        // The platform verifier reads SSL_CERT_FILE only on Linux.
-        Some((variable, path)) => {
-            let found: Vec<_> = certificates_in(&disk::read(&path)?.unwrap_or_default()).collect();
-            if found.is_empty() {
-                let message = format!("{variable} names {}, where there is no certificate", path.display());
-                return Err(Error::new(Code::InvalidConfig, message, "point it at a PEM file, or unset it"));
-            }
-            with_more(found)
-        }
-    };
-    // The alternative, aws-lc, needs a C toolchain that static and cross builds lack.
-    #[allow(deprecated)]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    Ok(TlsConfig::builder().root_certs(roots).unversioned_rustls_crypto_provider(provider).build())
-}
-
-fn certificates_in(pem: &[u8]) -> impl Iterator<Item = CertificateDer<'static>> {
+pub(super) fn certificates_in(pem: &[u8]) -> impl Iterator<Item = CertificateDer<'static>> {
     CertificateDer::pem_slice_iter(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem)).flatten()
 }
 

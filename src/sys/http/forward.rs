@@ -3,52 +3,27 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ureq::unversioned::transport::{
-    Buffers, ConnectionDetails, Connector, DefaultConnector, NextTimeout, RustlsConnector, TcpConnector, Transport,
-};
-use ureq::{Error, Proxy, ProxyProtocol};
+use ureq::http::Uri;
+use ureq::unversioned::transport::{Buffers, NextTimeout, Transport};
+use ureq::{Error, Proxy};
 
-#[derive(Debug, Default)]
-pub struct Forwarding(DefaultConnector);
-
-impl Connector for Forwarding {
-    type Out = Box<dyn Transport>;
-
-    fn connect(&self, details: &ConnectionDetails, chained: Option<()>) -> Result<Option<Self::Out>, Error> {
-        let speaks_http = |proxy: &&Proxy| matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https);
-        let Some(proxy) = details.config.proxy().filter(speaks_http).filter(|_| !details.needs_tls()) else {
-            return self.0.connect(details, chained);
-        };
-        let to_proxy = ConnectionDetails {
-            uri: proxy.uri(),
-            addrs: details.resolver.resolve(proxy.uri(), details.config, details.timeout)?,
-            current_time: details.current_time.clone(),
-            run_connector: details.run_connector.clone(),
-            register_shutdown: details.register_shutdown.clone(),
-            ..*details
-        };
-        let connector = ().chain(TcpConnector::default()).chain(RustlsConnector::default());
-        let Some(connection) = connector.connect(&to_proxy, chained)? else { return Ok(None) };
-        let port = details.uri.port_u16().map(|port| format!(":{port}")).unwrap_or_default();
-        let login = proxy.username().map(|name| format!("{name}:{}", proxy.password().unwrap_or_default()));
-        Ok(Some(Box::new(ToProxy {
-            connection: connection.boxed(),
-            origin: format!("http://{}{port}", details.uri.host().unwrap_or_default()),
-            login: login
-                .map(|login| format!("\r\nProxy-Authorization: Basic {}", STANDARD.encode(login)))
-                .unwrap_or_default(),
-            has_begun: false,
-        })))
-    }
-}
-
-struct ToProxy {
+pub(super) struct ToProxy {
     connection: Box<dyn Transport>,
     origin: String,
     /// A header, with the line break before it, or nothing.
     login: String,
     /// Whether the request line has gone out. What follows may be a body, and must never get the login.
     has_begun: bool,
+}
+
+impl ToProxy {
+    pub fn new(connection: Box<dyn Transport>, proxy: &Proxy, site: &Uri) -> Self {
+        let port = site.port_u16().map(|port| format!(":{port}")).unwrap_or_default();
+        let login = proxy.username().map(|name| format!("{name}:{}", proxy.password().unwrap_or_default()));
+        let login = login.map(|login| format!("\r\nProxy-Authorization: Basic {}", STANDARD.encode(login)));
+        let origin = format!("http://{}{port}", site.host().unwrap_or_default());
+        Self { connection, origin, login: login.unwrap_or_default(), has_begun: false }
+    }
 }
 
 impl Transport for ToProxy {

@@ -9,9 +9,9 @@ use ureq::config::Config;
 use ureq::http::Uri;
 use ureq::unversioned::resolver::Resolver;
 use ureq::unversioned::transport::time::Instant;
-use ureq::unversioned::transport::{
-    ConnectionDetails, Connector, DefaultConnector, NextTimeout, Transport, TransportAdapter,
-};
+use ureq::unversioned::transport::{NextTimeout, TransportAdapter};
+
+use super::connect::{self, Dialer};
 
 /// ureq's connections cannot be split between two threads, so one thread listens to each side in turn.
 const TURN: Duration = Duration::from_millis(5);
@@ -24,21 +24,11 @@ pub struct Tunnel {
 
 impl Tunnel {
     /// `uri` must have the scheme `http`, or the connection would begin with TLS.
-    pub fn open(uri: &Uri, config: &Config, resolver: &dyn Resolver, timeout: Duration) -> Result<Self, ureq::Error> {
+    pub(super) fn open(uri: &Uri, config: &Config, dialer: &Dialer, timeout: Duration) -> Result<Self, ureq::Error> {
         let is_resolved_here = config.proxy().is_none_or(|proxy| proxy.resolve_target());
-        let details = ConnectionDetails {
-            uri,
-            addrs: if is_resolved_here { resolver.resolve(uri, config, within(timeout))? } else { resolver.empty() },
-            config,
-            request_level: false,
-            resolver,
-            now: Instant::now(),
-            timeout: within(timeout),
-            current_time: Arc::new(Instant::now),
-            run_connector: Arc::new(connect),
-            register_shutdown: Arc::new(|_| Ok(())),
-        };
-        Ok(Self { stream: TransportAdapter::new(connect(&details)?, Arc::new(Instant::now)), timeout })
+        let addresses = if is_resolved_here { dialer.resolve(uri, config, within(timeout))? } else { dialer.empty() };
+        let connection = dialer.open(&connect::details_for(uri, addresses, config, dialer, within(timeout)))?;
+        Ok(Self { stream: TransportAdapter::new(connection, Arc::new(Instant::now)), timeout })
     }
 
     /// Copies both ways, until either side closes.
@@ -60,10 +50,6 @@ impl Tunnel {
             }
         }
     }
-}
-
-fn connect(details: &ConnectionDetails) -> Result<Box<dyn Transport>, ureq::Error> {
-    DefaultConnector::new().connect(details, None)?.ok_or(ureq::Error::ConnectionFailed)
 }
 
 fn within(time: Duration) -> NextTimeout {

@@ -3,7 +3,7 @@
 
 mod trim;
 mod watch;
-pub use trim::trim_code_pages;
+pub use trim::{trim_code_pages, trim_heap};
 pub use watch::watch_removal;
 
 #[cfg(unix)]

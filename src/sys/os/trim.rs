@@ -1,6 +1,6 @@
-//! Gives back the pages of this program's file that only its start needed.
+//! Gives memory back to the system.
 
-/// The kernel maps them again when they are next used.
+/// The pages of this program's file that only its start needed. The kernel maps them again when they are next used.
 #[cfg(target_os = "linux")]
 pub fn trim_code_pages() {
     unsafe extern "C" {
@@ -15,3 +15,13 @@ pub fn trim_code_pages() {
 
 #[cfg(not(target_os = "linux"))]
 pub fn trim_code_pages() {}
+
+/// Freed memory, which only glibc keeps. It also stops glibc from raising the size of the blocks that it keeps.
+pub fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: neither call touches memory that is in use.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
+        libc::malloc_trim(0);
+    }
+}

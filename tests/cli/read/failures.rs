@@ -84,7 +84,7 @@ fn a_refusal_gives_its_status() {
 #[test]
 fn a_failure_says_whether_the_host_is_private() {
     let proxy = Mock::new(|request| match request.target.as_str() {
-        "http://pages.test/inward" => Reply::new(302, "").header("Location", "http://printer.lan/"),
+        "http://wiki.corp/inward" => Reply::new(302, "").header("Location", "http://printer.lan/"),
         _ => Reply::new(403, ""),
     });
     let mut sandbox = Sandbox::new();
@@ -92,11 +92,11 @@ fn a_failure_says_whether_the_host_is_private() {
     sandbox.write_profile("config.yml", "allowHosts: [wiki.corp, wiki.pages.test]\n");
     let mut client = Client::rpc(&sandbox);
     for (address, status, is_private) in [
-        ("pages.test", Some(403), false),
+        ("pages.test", None, false),
         ("wiki.corp", Some(403), true),
         ("wiki.pages.test", Some(403), true),
         ("printer.lan", None, true),
-        ("pages.test/inward", None, false),
+        ("wiki.corp/inward", None, true),
     ] {
         let id = client.send("read", json!({"url": format!("http://{address}")}));
         let error = client.reply(id)["error"]["data"].take();
@@ -151,7 +151,7 @@ fn a_certificate_is_a_lasting_fault_which_the_option_ca_file_cures() {
     let sandbox = Sandbox::new();
     let command = ["read", &format!("https://localhost:{port}/"), "--allow-host", "localhost"];
     let run = sandbox.run(&command);
-    assert_mentions(&run.fails("unreachable"), &["will not help", "config set caFile"]);
+    assert_mentions(&run.fails("unreachable"), &["will not help", "chain may be incomplete", "config set caFile"]);
     assert_eq!(run.lines().pop().unwrap().get("remedy"), None);
 
     let file = sandbox.path("authority.pem");

@@ -25,10 +25,11 @@ fn read_among_others(reply: Reply) -> Run {
     read(&Sandbox::new(), &format!("{}/posts/tea", site.url), &[])
 }
 
-/// Reads a public address, with this mock as the proxy and so as every site.
+/// Reads a public address, with this mock as the proxy and so as every site. No certificate vouches for their names.
 fn read_through(proxy: &Mock, url: &str) -> Run {
     let mut sandbox = Sandbox::new();
     sandbox.set_env("http_proxy", &proxy.url);
+    sandbox.write_profile("config.yml", "allowHosts: [github.com, raw.githubusercontent.com, forge.test]\n");
     sandbox.run(&["read", url])
 }
 
@@ -101,7 +102,7 @@ fn a_cookie_lives_for_one_read_and_stays_with_its_site() {
     });
     let mut sandbox = Sandbox::new();
     sandbox.set_env("http_proxy", &proxy.url);
-    sandbox.write_profile("config.yml", "cacheMs: 0\n");
+    sandbox.write_profile("config.yml", "cacheMs: 0\nallowHosts: [news.test, login.test]\n");
     let mut client = Client::rpc(&sandbox);
     for _ in 0..2 {
         assert_eq!(client.call("read", json!({"url": "http://news.test/"}))["markdown"], "Welcome");
@@ -304,7 +305,7 @@ fn cancelled_reads_hang_up_and_make_room() {
     sandbox.write_profile("config.yml", "allowHosts: 127.0.0.1\ntimeoutMs: 600000\n");
     let mut client = Client::of(&sandbox, &["mcp"]);
     let call = |path: &str| json!({"name": "web_read", "arguments": {"url": format!("{}/{path}", site.url)}});
-    let slow: Vec<_> = (0..16).map(|number| client.send("tools/call", call(&number.to_string()))).collect();
+    let slow: Vec<_> = (0..10).map(|number| client.send("tools/call", call(&number.to_string()))).collect();
     wait_until("all are asked", || site.requests().len() == slow.len());
     for id in &slow {
         let cancel = json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}});

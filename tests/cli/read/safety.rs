@@ -69,7 +69,7 @@ fn searxngs_proxy_comes_before_the_environments_and_is_never_bypassed() {
     let [site, of_shell, of_searxng] = ["Direct", "Shell", "SearXNG"].map(|text| Mock::new(move |_| html(text)));
     let mut sandbox = Sandbox::new();
     sandbox.set_env("http_proxy", &of_shell.url);
-    let public = ["read", "http://pages.test/a"];
+    let public = ["read", "http://pages.test/a", "--allow-host", "pages.test"];
     assert_eq!(sandbox.run(&public).ok()["markdown"], "Shell");
 
     sandbox.set_env("no_proxy", "*");
@@ -82,7 +82,7 @@ fn searxngs_proxy_comes_before_the_environments_and_is_never_bypassed() {
 
     let (_socket, url) = dead();
     use_proxy(&url.replace("//", "//me:secret@"));
-    let said = read(&sandbox, &site.url, &[]).fails("unreachable");
+    let said = sandbox.run(&public).fails("unreachable");
     assert!(said.contains("through the proxy") && !said.contains("secret"), "{said}");
     sandbox.write_profile("settings.yml", "outgoing: [");
     read(&sandbox, &site.url, &[]).fails("invalid_settings");
