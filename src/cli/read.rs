@@ -3,17 +3,21 @@
 use super::{Console, pages};
 use crate::error::Result;
 use crate::home::Context;
-use crate::read::Request;
+use crate::read::{Page, ReadRequest};
 use crate::session::Session;
 use crate::sys::sync::Cancel;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The page's http or https address; a #fragment opens it at that place
-    url: String,
-    /// Show only the passages that best match this
+    /// The http or https address, or up to 10; a #fragment opens a page at that place
+    #[arg(required = true, value_name = "URL")]
+    urls: Vec<String>,
+    /// Show only the passages that best match this; "quoted words" match only as written
     #[arg(long, short, value_name = "TEXT")]
     query: Option<String>,
+    /// Show and count each exact hit of this, ignoring only case and spacing
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    find: Option<String>,
     /// Go on from this character
     #[arg(long, value_name = "N")]
     offset: Option<usize>,
@@ -33,7 +37,7 @@ pub struct Args {
 /// The flags that `search --read` takes too.
 #[derive(clap::Args)]
 pub struct Limits {
-    /// Show at most so many characters of page text [default: 8000]
+    /// Show at most so many characters of page text in all; more gives weaker passages too [default: 8000]
     #[arg(long, value_name = "N")]
     pub max_chars: Option<usize>,
     /// Read this host although its address is private; can be repeated
@@ -42,9 +46,10 @@ pub struct Limits {
 }
 
 pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
-    let request = Request {
-        url: args.url,
+    let request = ReadRequest {
+        url: args.urls[0].clone(),
         query: args.query,
+        find: args.find,
         max_chars: args.limits.max_chars,
         offset: args.offset,
         outline: Some(args.outline),
@@ -52,14 +57,22 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
         raw: Some(args.raw),
         max_bytes: None,
     };
-    let page = Session::for_user(args.limits.allow_host).read(context, &request, &Cancel::default())?;
+    let session = Session::for_user(args.limits.allow_host);
+    if args.urls.len() > 1 {
+        let batch = session.read_all(context, &request, &args.urls, &Cancel::default())?;
+        console.styled_outcome(&batch, || {
+            pages::markdown(&batch.to_text(way_on, |error| format!("Not read: {error}")), console)
+        });
+        return batch.failure().cloned().map_or(Ok(()), Err);
+    }
+    let page = session.read(context, &request, &Cancel::default())?;
     console.styled_outcome(&page, || {
         page.notices.iter().for_each(|notice| context.events.notice(notice));
-        let more = page
-            .next_offset
-            .map(|next| format!("\n\n[{next} of {} characters; go on with --offset {next}]", page.total_chars));
-        let text = format!("{}\n\n{}{}", page.heading(), page.body(), more.unwrap_or_default());
-        pages::markdown(&text, console)
+        pages::markdown(&page.to_text(&[], way_on(&page)), console)
     });
     Ok(())
+}
+
+fn way_on(page: &Page) -> Option<String> {
+    page.next_offset.map(|next| format!("[{next} of {} characters; go on with --offset {next}]", page.total_chars))
 }

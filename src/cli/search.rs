@@ -15,8 +15,11 @@ use crate::sys::sync::Cancel;
 #[derive(clap::Args)]
 pub struct Args {
     /// What to search for; put `--` before a word that begins with a dash
-    #[arg(required = true)]
-    query: Vec<String>,
+    #[arg(required_unless_present = "queries", value_name = "QUERY")]
+    words: Vec<String>,
+    /// One of up to 10 queries that are searched at once; repeat it
+    #[arg(long = "query", short, value_name = "TEXT", allow_hyphen_values = true)]
+    queries: Vec<String>,
     /// Ask this existing instance; repeat it to fail over to others
     #[arg(long, value_name = "URL")]
     url: Vec<String>,
@@ -50,7 +53,7 @@ pub struct Args {
     /// Let SearXNG read !bang, :language and <timeout in the query
     #[arg(long)]
     raw: bool,
-    /// Also read the first N sources, up to 10, and show their best passages
+    /// Also read the first N sources, up to 10, with a few spares, and show their best passages
     #[arg(long, value_name = "N")]
     read: Option<usize>,
     #[command(flatten)]
@@ -61,8 +64,11 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
     if args.url.iter().any(|url| url.trim().is_empty()) {
         return Err(Error::new(Code::Usage, "--url is empty", "give the address of an instance, or leave --url out"));
     }
+    let query = args.words.join(" ");
+    let first = (!query.is_empty()).then(|| query.clone());
+    let batch = (!args.queries.is_empty()).then(|| first.into_iter().chain(args.queries).collect::<Vec<_>>());
     let request = Request {
-        query: args.query.join(" "),
+        query,
         max_results: Some(json!(args.max_results)),
         engines: Some(json!(args.engines)),
         categories: Some(json!(args.categories)),
@@ -78,7 +84,7 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
     };
     let wanted = ReadSources::new(args.read, args.limits.max_chars, None)?;
     let session = Session::for_user(args.limits.allow_host);
-    let outcome = session.search(context, request, wanted, &Cancel::default());
+    let outcome = session.search(context, request, batch.as_deref(), wanted, &Cancel::default());
     session.close();
     let evidence = outcome?;
     let reply = &evidence.reply;
@@ -87,7 +93,7 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
         if !reply.failed_engines.is_empty() {
             context.events.warn(WarningCode::SomeEnginesFailed, format!("some engines failed: {}", reply.failures()));
         }
-        reply.notices.iter().for_each(|notice| context.events.notice(notice));
+        evidence.notices().iter().for_each(|notice| context.events.notice(notice));
         pages::results(&evidence.to_text(), console)
     });
     Ok(())

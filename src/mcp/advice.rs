@@ -5,15 +5,18 @@ use serde_json::json;
 use crate::error::{Code, Error, Remedy};
 
 /// `what` is the subject of "… failed".
-pub fn failure(what: &str, error: &Error) -> String {
-    let code = json!(error.code);
-    let caution = if error.code == Code::EnginesFailed { "This does not mean that nothing exists. " } else { "" };
-    format!(
-        "{what} failed ({}): {}\nHint: {caution}{}",
-        code.as_str().unwrap_or_default(),
-        error.message,
-        advice(error)
-    )
+pub fn failure(what: &str, error: &Error, can_read: bool) -> String {
+    let is_outage = error.code == Code::EnginesFailed;
+    let wait = error.fields.retry_after.map(|seconds| format!("Retry in {seconds} s, and not sooner."));
+    let is_only_waiting = wait.is_some() && matches!(error.remedy, Some(Remedy::Retry | Remedy::ProbeEngines));
+    let hint = [
+        is_outage.then(|| "This does not mean that nothing exists.".to_owned()),
+        wait,
+        (!is_only_waiting).then(|| advice(error)),
+        (is_outage && can_read).then(|| "Reading pages with web_read still works.".to_owned()),
+    ];
+    let hint = hint.into_iter().flatten().collect::<Vec<_>>().join(" ");
+    format!("{what} failed ({}): {}\nHint: {hint}", json!(error.code).as_str().unwrap_or_default(), error.message)
 }
 
 fn advice(Error { code, hint, remedy, .. }: &Error) -> String {

@@ -11,6 +11,12 @@ const PLACEHOLDERS: [&str; 5] = ["", "null", "none", "undefined", "nil"];
 const WRAPPERS: [&str; 5] = ["input", "arguments", "args", "params", "kwargs"];
 const MAX_NAMED: usize = 8;
 
+/// One query or address, or a batch of them.
+pub enum OneOrMany {
+    One(String),
+    Many(Vec<String>),
+}
+
 /// Each method takes the names of one argument, the tool's own first. Case, `_` and `-` do not count.
 pub struct Arguments {
     /// Those that no method has taken yet.
@@ -52,16 +58,44 @@ impl Arguments {
         Some(value)
     }
 
-    /// Here "null" is a word like any other, since someone may search for it.
-    pub fn required(&mut self, names: &[&str]) -> Result<String> {
-        let value = self.take(names, |value| scalar(value).is_none_or(|text| !text.is_empty()));
-        let value = value.ok_or_else(|| invalid(format!("`{}` is missing", names[0])))?;
-        scalar(&value).ok_or_else(|| invalid(format!("`{}` must be one text; make one call for each", names[0])))
+    /// A text under one of `names`, or a list of them there or under one of `plurals`.
+    pub fn one_or_many(&mut self, names: &[&str], plurals: &[&str]) -> Result<OneOrMany> {
+        // Here "null" is a word like any other, since someone may search for it.
+        let one = self.take(names, |value| scalar(value).is_none_or(|text| !text.is_empty()));
+        let many = self.take(plurals, is_given).map(|value| written_list(&value).unwrap_or(value));
+        let is_list = many.as_ref().is_some_and(Value::is_array);
+        let mut texts = Vec::new();
+        for value in many.iter().chain(&one) {
+            let is_beside_list = is_list && Some(value) == one.as_ref();
+            for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
+                let text = scalar(item).or_else(|| names.iter().find_map(|name| scalar(item.get(name)?)));
+                let text = text.ok_or_else(|| {
+                    invalid(format!("`{}` must be a text, and `{}` a list of texts", names[0], plurals[0]))
+                })?;
+                let adds_nothing = is_beside_list && (is_placeholder(&text) || texts.contains(&text));
+                texts.extend((!text.is_empty() && !adds_nothing).then_some(text));
+            }
+        }
+        match texts.len() {
+            0 => Err(invalid(format!("`{}` is missing", names[0]))),
+            1 if !is_list => Ok(OneOrMany::One(texts.remove(0))),
+            _ => Ok(OneOrMany::Many(texts)),
+        }
+    }
+
+    /// Here "None" and "null" are texts, since a page may have them, unless the model fills in other arguments so too.
+    pub fn exact_text(&mut self, names: &[&str]) -> Result<Option<String>> {
+        let is_filler = |value: &Value| value.as_str().is_some_and(|text| !text.is_empty() && is_placeholder(text));
+        if self.fields.values().filter(|value| is_filler(value)).count() > 1 {
+            return self.text(names);
+        }
+        let value = self.take(names, |value| is_given(value) || is_filler(value));
+        value.map(|value| as_text(&value, names[0])).transpose()
     }
 
     pub fn text(&mut self, names: &[&str]) -> Result<Option<String>> {
         let value = self.take(names, is_given);
-        value.map(|value| scalar(&value).ok_or_else(|| invalid(format!("`{}` must be a text", names[0])))).transpose()
+        value.map(|value| as_text(&value, names[0])).transpose()
     }
 
     /// Zero and less count as left out. `true` stands for `usual`, where the argument has such a value.
@@ -119,6 +153,17 @@ pub fn time_range(given: &str) -> Option<String> {
         _ => given,
     };
     Some(range.to_owned())
+}
+
+fn as_text(value: &Value, name: &str) -> Result<String> {
+    scalar(value).ok_or_else(|| invalid(format!("`{name}` must be a text")))
+}
+
+/// A list that was written out as a text, in JSON or with Python's quotes.
+fn written_list(value: &Value) -> Option<Value> {
+    let text = value.as_str()?;
+    let parse = |text: &str| serde_json::from_str(text).ok().map(Value::Array);
+    parse(text).or_else(|| parse(&text.replace('\'', "\"")))
 }
 
 fn quoted(name: &str) -> String {

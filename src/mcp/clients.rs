@@ -4,6 +4,10 @@ use serde_json::{Value, json};
 
 /// They would give their model both the text and the JSON of a result.
 const TEXT_ONLY: [&str; 1] = ["qwen-"];
+/// Given JSON, VS Code shows its model only that. It puts a reply over 8,192 characters in a file, and cuts that file's
+/// lines at 2,000.
+const VS_CODE: [&str; 3] = ["Visual Studio Code", "Code - OSS", "VSCodium"];
+const VS_CODE_REPLY_BYTES: usize = 7_800;
 /// They refuse a call that the schema does not admit, such as `"2"` for a number, before it gets here.
 const VALIDATING: [&str; 2] = ["gemini-cli", "qwen-"];
 /// Gemini CLI cuts a result at 40,000 characters.
@@ -29,21 +33,19 @@ impl Needs {
     pub fn of(client: &str) -> Self {
         let is_among = |starts: &[&str]| starts.iter().any(|start| client.starts_with(start));
         let lower_limit = LOWER_REPLY_LIMITS.into_iter().find(|(start, _)| client.starts_with(start));
+        let usual_limit = if is_among(&VS_CODE) { VS_CODE_REPLY_BYTES } else { MAX_REPLY_BYTES };
         Self {
-            text_only: is_among(&TEXT_ONLY),
+            text_only: is_among(&TEXT_ONLY) || is_among(&VS_CODE),
             wide_types: is_among(&VALIDATING),
-            max_reply_bytes: lower_limit.map_or(MAX_REPLY_BYTES, |(_, bytes)| bytes),
+            max_reply_bytes: lower_limit.map_or(usual_limit, |(_, bytes)| bytes),
         }
     }
 }
 
-/// Has each optional argument admit what models write for it. Some models' APIs refuse a list of types,
+/// Has each argument admit what models write for it. Some models' APIs refuse a list of types,
 /// and others any key beside `anyOf`, so the description stays inside the first choice.
 pub fn widen_arguments(tool: &mut Value) {
-    let schema = &mut tool["inputSchema"];
-    let required = schema["required"].as_array().cloned().unwrap_or_default();
-    let arguments = schema["properties"].as_object_mut().into_iter().flatten();
-    for (_, argument) in arguments.filter(|(name, _)| !required.contains(&json!(name))) {
+    for argument in tool["inputSchema"]["properties"].as_object_mut().into_iter().flat_map(|all| all.values_mut()) {
         let others: &[&str] = match argument["type"].as_str() {
             Some("string") => &["null"],
             Some("integer") => &["string", "boolean", "null"],

@@ -9,13 +9,13 @@ mod protocol;
 mod tools;
 
 use self::clients::Needs;
-use self::protocol::{Answer, Server};
+use self::protocol::{Handling, McpServer};
 use crate::home::Context;
 use crate::jsonrpc::{self, Message};
 
 /// Serves until stdin closes.
 pub fn serve_stdio(context: &Context) {
-    let server = Server::new(context);
+    let server = McpServer::new(context);
     let mut needs = Needs::default();
     jsonrpc::serve(|requests, Message { id, method, params }| {
         if method == "notifications/cancelled" {
@@ -28,8 +28,8 @@ pub fn serve_stdio(context: &Context) {
             needs = protocol::client_name(&params).map(Needs::of).unwrap_or_default();
         }
         match server.answer(&method, params, needs) {
-            Answer::Ready(response) => jsonrpc::answer(id.as_ref(), response),
-            Answer::Work(work) => requests.spawn(id, work),
+            Handling::Ready(response) => jsonrpc::answer(id.as_ref(), response),
+            Handling::Work(work) => requests.spawn(id, work),
         }
     });
     server.close();

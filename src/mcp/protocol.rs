@@ -19,17 +19,18 @@ pub const CALL: &str = "tools/call";
 const WITH_HANDSHAKE: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 /// The revision in which each request names it, and each result its own type.
 pub const STATELESS: &str = "2026-07-28";
-const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+pub const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
 const UNSUPPORTED_REVISION: i32 = -32022;
 const LIST_LIFE_MS: u64 = 3_600_000;
 
-pub struct Server {
+pub struct McpServer {
     tools: Arc<Tools>,
 }
 
-pub enum Answer {
+pub enum Handling {
     Ready(Response),
     Work(Work),
 }
@@ -37,7 +38,7 @@ pub enum Answer {
 /// A tool call, which blocks and so needs a thread.
 pub type Work = Box<dyn FnOnce(&Cancel) -> Response + Send>;
 
-impl Server {
+impl McpServer {
     pub fn new(context: &Context) -> Self {
         // Only the protocol may reach stdout.
         let events = Events::new(|event| drop(writeln!(std::io::stderr(), "{}", json!(event))));
@@ -45,19 +46,18 @@ impl Server {
     }
 
     /// `needs` are those of the client that `initialize` named.
-    pub fn answer(&self, method: &str, mut params: Value, needs: Needs) -> Answer {
-        let revision = revision(&params);
-        if let Err(error) = check_revision(revision) {
-            return Answer::Ready(Err(error));
+    pub fn answer(&self, method: &str, mut params: Value, needs: Needs) -> Handling {
+        if let Err(error) = check_meta(&params) {
+            return Handling::Ready(Err(error));
         }
-        let is_stateless = revision == Some(STATELESS);
+        let is_stateless = revision(&params) == Some(STATELESS);
         let finish = move |result| if is_stateless { completed(result) } else { result };
         let needs = client_name(&params).map_or(needs, Needs::of);
         match (method, params["name"].as_str().and_then(Tool::named)) {
             (CALL, Some(tool)) => {
                 let tools = self.tools.clone();
                 let arguments = params["arguments"].take();
-                Answer::Work(Box::new(move |cancel| Ok(finish(tools.call(tool, arguments, needs, cancel)))))
+                Handling::Work(Box::new(move |cancel| Ok(finish(tools.call(tool, arguments, needs, cancel)))))
             }
             ("tools/list", _) => {
                 let mut tools = definitions::tools(self.tools.can_read(), !needs.text_only);
@@ -65,10 +65,14 @@ impl Server {
                     tools.iter_mut().for_each(clients::widen_arguments);
                 }
                 let list = json!({"tools": tools});
-                Answer::Ready(Ok(finish(if is_stateless { cacheable(list) } else { list })))
+                Handling::Ready(Ok(finish(if is_stateless { cacheable(list) } else { list })))
             }
-            _ => Answer::Ready(self.describe(method, &params).map(finish)),
+            _ => Handling::Ready(self.describe(method, &params).map(finish)),
         }
+    }
+
+    pub fn allows_origin(&self, origin: &str) -> bool {
+        self.tools.config().is_ok_and(|config| config.allow_origins.iter().any(|allowed| allowed == origin))
     }
 
     pub fn close(&self) {
@@ -83,11 +87,14 @@ impl Server {
             result
         };
         Ok(match method {
+            INITIALIZE | "ping" if revision(params) == Some(STATELESS) => {
+                return Err(RpcError::method(method, "this revision has server/discover in its place"));
+            }
             INITIALIZE => {
                 let asked = WITH_HANDSHAKE.into_iter().find(|known| params["protocolVersion"] == *known);
                 about(json!({"protocolVersion": asked.unwrap_or(WITH_HANDSHAKE[0]), "serverInfo": identity()}))
             }
-            "server/discover" => cacheable(about(json!({"supportedVersions": [STATELESS]}))),
+            "server/discover" => cacheable(about(json!({"supportedVersions": revisions()}))),
             "ping" => json!({}),
             CALL => return Err(RpcError::parameter("there is no such tool; tools/list names them")),
             _ => return Err(RpcError::method(method, "this server offers only tools")),
@@ -105,15 +112,32 @@ pub fn revision(params: &Value) -> Option<&str> {
     params["_meta"][REVISION_KEY].as_str()
 }
 
+/// Whether the request has what the revision that it names requires.
+pub fn check_meta(params: &Value) -> Result<(), RpcError> {
+    check_revision(revision(params))?;
+    match revision(params) {
+        Some(STATELESS) if !params["_meta"][CAPABILITIES_KEY].is_object() => Err(lacks(CAPABILITIES_KEY)),
+        _ => Ok(()),
+    }
+}
+
+pub fn lacks(key: &str) -> RpcError {
+    RpcError::parameter(&format!("_meta has no {key}"))
+}
+
 pub fn check_revision(asked: Option<&str>) -> Result<(), RpcError> {
     match asked {
-        Some(asked) if asked != STATELESS && !WITH_HANDSHAKE.contains(&asked) => Err(RpcError {
+        Some(asked) if !revisions().contains(&asked) => Err(RpcError {
             code: UNSUPPORTED_REVISION,
             message: "this revision of the protocol is not supported".into(),
-            data: json!({"supported": ([&[STATELESS][..], &WITH_HANDSHAKE].concat()), "requested": asked}).into(),
+            data: json!({"supported": revisions(), "requested": asked}).into(),
         }),
         _ => Ok(()),
     }
+}
+
+fn revisions() -> Vec<&'static str> {
+    [&[STATELESS][..], &WITH_HANDSHAKE].concat()
 }
 
 fn completed(mut result: Value) -> Value {

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::arguments::{self, Arguments};
+use super::arguments::{self, Arguments, OneOrMany};
 use super::clients::Needs;
 use super::{advice, definitions};
 use crate::config::{Config, Values};
@@ -12,7 +13,7 @@ use crate::error::Result;
 use crate::home::Context;
 use crate::instance::Instance;
 use crate::provider::Reply;
-use crate::read::{self, Evidence, ReadSources};
+use crate::read::{self, BatchEntry, Evidence, Page, ReadError, ReadRequest, ReadSources};
 use crate::search::Request;
 use crate::session::Session;
 use crate::sys::sync::Cancel;
@@ -21,7 +22,11 @@ use crate::sys::sync::Cancel;
 const MAX_UNREAD: usize = 5;
 const MAX_COUNT: usize = 1000;
 const USUAL_READ: usize = 3;
-const QUERY_NAMES: [&str; 7] = ["query", "q", "search_query", "search_term", "queries", "keywords", "input"];
+const QUERY_NAMES: [&str; 6] = ["query", "q", "search_query", "search_term", "keywords", "input"];
+const QUERIES_NAMES: [&str; 2] = ["queries", "search_queries"];
+const URL_NAMES: [&str; 6] = ["url", "uri", "link", "href", "address", "input"];
+/// Kept free for what a search's text says after its sources.
+const ENDING_BYTES: usize = 400;
 const MAX_CHARS_NAMES: [&str; 4] = ["max_chars", "max_characters", "max_length", "max_content_length"];
 
 pub struct Tools {
@@ -39,6 +44,14 @@ pub enum Tool {
 struct Output {
     text: String,
     structured: Value,
+    /// No page of a batch could be read.
+    is_error: bool,
+}
+
+impl Output {
+    fn new(text: String, structured: impl Serialize) -> Self {
+        Self { text, structured: json!(structured), is_error: false }
+    }
 }
 
 impl Tool {
@@ -60,9 +73,13 @@ impl Tools {
         self.session.close();
     }
 
+    pub fn config(&self) -> Result<Config> {
+        self.session.config(&self.context)
+    }
+
     /// Options that cannot be read hide nothing here: the first call will say what is wrong with them.
     pub fn can_read(&self) -> bool {
-        self.session.config(&self.context).map_or(true, |config| config.read)
+        self.config().map_or(true, |config| config.read)
     }
 
     pub fn call(&self, tool: Tool, arguments: Value, needs: Needs, cancel: &Cancel) -> Value {
@@ -71,38 +88,53 @@ impl Tools {
             Tool::Read => ("Reading", self.read(Arguments::new(arguments), needs.max_reply_bytes, cancel)),
         };
         let content = |text: String| json!([{"type": "text", "text": text}]);
-        match outcome {
-            Ok(Output { text, structured }) if !needs.text_only => {
-                json!({"content": content(text), "structuredContent": structured})
+        let Output { text, structured, is_error } = match outcome {
+            Ok(output) => output,
+            Err(error) => {
+                return json!({"content": content(advice::failure(what, &error, self.can_read())), "isError": true});
             }
-            Ok(Output { text, .. }) => json!({"content": content(text)}),
-            Err(error) => json!({"content": content(advice::failure(what, &error)), "isError": true}),
+        };
+        let mut result = json!({"content": content(text)});
+        if !needs.text_only {
+            result["structuredContent"] = structured;
         }
+        if is_error {
+            result["isError"] = true.into();
+        }
+        result
     }
 
     fn search(&self, mut given: Arguments, max_bytes: usize, cancel: &Cancel) -> Result<Output> {
-        let config = self.session.config(&self.context)?;
+        let config = self.config()?;
         let engines = given.list(&["engines", "engine"]);
         let categories = given.list(&["categories", "category", "topic"]);
         if engines == ["?"] {
             let notices = self.engine_names(&config, &categories)?;
-            return Ok(Output { text: notices.join("\n"), structured: json!(Reply { notices, ..Reply::default() }) });
+            return Ok(Output::new(notices.join("\n"), Reply { notices, ..Reply::default() }));
         }
         let mut wanted = if config.read { sources_to_read(&mut given, max_bytes)? } else { None };
-        if let Some(wanted) = wanted.as_mut().filter(|_| given.has(&QUERY_NAMES)) {
+        if let Some(wanted) = wanted.as_mut().filter(|_| given.has(&QUERY_NAMES) || given.has(&QUERIES_NAMES)) {
             wanted.question = given.text(&["question"])?;
         }
-        let request = search_request(&mut given, engines, categories)?;
-        let lists_few = wanted.is_some() && request.max_results.is_none();
-        let mut evidence = self.session.search(&self.context, request, wanted, cancel)?;
+        let (query, batch) = match given.one_or_many(&[&QUERY_NAMES[..], &["question"]].concat(), &QUERIES_NAMES)? {
+            OneOrMany::One(query) => (query, None),
+            OneOrMany::Many(queries) => (String::new(), Some(queries)),
+        };
+        let request = Request { query, ..search_request(&mut given, engines, categories)? };
+        let queries = batch.as_ref().map_or(1, Vec::len);
+        let read = wanted
+            .as_ref()
+            .filter(|_| request.max_results.is_none())
+            .map(|wanted| queries * wanted.count_for_each(queries));
+        let mut evidence = self.session.search(&self.context, request, batch.as_deref(), wanted, cancel)?;
         evidence.reply.notices.extend(given.ignored());
-        if lists_few {
-            evidence.keep_unread(MAX_UNREAD);
+        if let Some(read) = read {
+            evidence.keep_at_most(read + MAX_UNREAD);
         }
-        if evidence.shorten_to(max_bytes) {
+        if evidence.shorten_to(max_bytes - ENDING_BYTES) {
             evidence.reply.notices.push("The last sources were left out, because clients cut a longer reply.".into());
         }
-        Ok(Output { text: search_text(&evidence), structured: json!(evidence) })
+        Ok(Output::new(search_text(&evidence), evidence))
     }
 
     /// A line for each category, or for each of those that are named.
@@ -124,9 +156,11 @@ impl Tools {
     }
 
     fn read(&self, mut given: Arguments, max_bytes: usize, cancel: &Cancel) -> Result<Output> {
+        let urls = given.one_or_many(&URL_NAMES, &["urls"])?;
         let asked = [given.text(&["query", "q"])?, given.text(&["question", "prompt"])?];
-        let request = read::Request {
-            url: given.required(&["url", "urls", "uri", "link", "href", "address", "input"])?,
+        let mut request = ReadRequest {
+            url: String::new(),
+            find: given.exact_text(&["find", "pattern", "grep"])?,
             query: Some(asked.into_iter().flatten().collect::<Vec<_>>().join(" ")),
             max_chars: max_chars(&mut given)?,
             offset: given.number(&["offset", "next_offset", "start_index", "start_char", "start"], None)?,
@@ -135,15 +169,29 @@ impl Tools {
             raw: given.flag(&["raw"])?,
             max_bytes: Some(max_bytes),
         };
-        let mut page = self.session.read(&self.context, &request, cancel)?;
-        page.notices.extend(given.ignored());
-        let more = page
-            .next_offset
-            .map(|next| format!("\n\n[To go on, use offset={next}; the page has {} characters.]", page.total_chars));
-        let text =
-            format!("{}\n{}\n\n{}{}", page.heading(), page.notices.join("\n"), page.body(), more.unwrap_or_default());
-        Ok(Output { text, structured: json!(page) })
+        match urls {
+            OneOrMany::One(url) => {
+                request.url = url;
+                let mut page = self.session.read(&self.context, &request, cancel)?;
+                page.notices.extend(given.ignored());
+                Ok(Output::new(page.to_text(&page.notices, way_on(&page)), page))
+            }
+            OneOrMany::Many(urls) => {
+                let mut batch = self.session.read_all(&self.context, &request, &urls, cancel)?;
+                if let Some(BatchEntry::Read(page)) =
+                    batch.pages.iter_mut().find(|entry| matches!(entry, BatchEntry::Read(_)))
+                {
+                    page.notices.extend(given.ignored());
+                }
+                let text = batch.to_text(way_on, |ReadError(error)| advice::failure("Reading", error, true));
+                Ok(Output { is_error: batch.failure().is_some(), ..Output::new(text, &batch) })
+            }
+        }
     }
+}
+
+fn way_on(page: &Page) -> Option<String> {
+    page.next_offset.map(|next| format!("[To go on, use offset={next}; the page has {} characters.]", page.total_chars))
 }
 
 fn search_request(given: &mut Arguments, engines: Vec<String>, categories: Vec<String>) -> Result<Request> {
@@ -151,7 +199,6 @@ fn search_request(given: &mut Arguments, engines: Vec<String>, categories: Vec<S
     let page = given.number(&["page", "pageno", "page_number"], None)?;
     let period = given.text(&["time_range", "freshness", "recency", "search_recency_filter", "timelimit", "tbs"])?;
     Ok(Request {
-        query: given.required(&[&QUERY_NAMES[..], &["question"]].concat())?,
         engines: Some(json!(engines)),
         categories: Some(json!(categories)),
         sites: given.list(&["sites", "site", "include_domains", "allowed_domains", "domains", "domain"]),
@@ -166,7 +213,7 @@ fn search_request(given: &mut Arguments, engines: Vec<String>, categories: Vec<S
 
 fn sources_to_read(given: &mut Arguments, max_bytes: usize) -> Result<Option<ReadSources>> {
     let count = given.number(&["read", "include_raw_content"], Some(USUAL_READ))?;
-    ReadSources::new(count.map(|count| count.min(ReadSources::MAX)), max_chars(given)?, Some(max_bytes))
+    ReadSources::new(count.map(|count| count.min(ReadSources::MAX)), max_chars(given)?, Some(max_bytes - ENDING_BYTES))
 }
 
 fn max_chars(given: &mut Arguments) -> Result<Option<usize>> {
@@ -178,6 +225,6 @@ fn search_text(evidence: &Evidence) -> String {
     let failed = (!reply.failed_engines.is_empty())
         .then(|| format!("Some engines failed, so this may be incomplete: {}.", reply.failures()));
     let more = reply.truncated.then(|| "There are more sources; a higher count returns them.".to_owned());
-    let paragraphs = [evidence.to_text()].into_iter().chain(failed).chain(more).chain(reply.notices.iter().cloned());
+    let paragraphs = [evidence.to_text()].into_iter().chain(failed).chain(more).chain(evidence.notices());
     paragraphs.collect::<Vec<_>>().join("\n\n")
 }

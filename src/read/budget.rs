@@ -2,7 +2,7 @@
 
 use crate::error::{Code, Error, Result};
 
-const DEFAULT_CHARS: usize = 8_000;
+pub const DEFAULT_CHARS: usize = 8_000;
 pub const MAX_CHARS: usize = 1_000_000;
 /// Kept free for the notice that a reply was shortened.
 const NOTICE_BYTES: usize = 200;

@@ -2,9 +2,10 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::document::{Block, Kind};
-use super::outline;
+use super::document::{Block, Kind, Via};
 use super::snapshot::{Snapshot, is_entry};
+use super::{address, outline};
+use crate::sys::text::single_spaced;
 use crate::words::fold;
 
 const TEXT_DIRECTIVE: &str = ":~:";
@@ -19,6 +20,25 @@ pub struct Target {
     pub end: Option<usize>,
     /// The place itself is in a part of the page that was left out, and this is what follows it.
     pub is_left_out: bool,
+}
+
+/// Where the address points, or else the redirect that it led to, and what must be said about that.
+pub fn target_of(snapshot: &Snapshot, address: &str) -> (Option<Target>, Option<String>) {
+    let fragments = [address, &snapshot.document.url].map(|address| Some(address.trim().split_once('#')?.1));
+    let Some(name) = fragments.into_iter().flatten().find(|name| !name.is_empty()) else { return (None, None) };
+    if snapshot.document.via == Some(Via::Browser) && address::is_route(name) {
+        return (None, None);
+    }
+    let target = find(snapshot, name);
+    let name = format!("#{:.100}", single_spaced(name));
+    let notice = match &target {
+        None => Some(format!("{name} was not found in the page, so it is ignored.")),
+        Some(target) if target.is_left_out => {
+            Some(format!("{name} is in a part that was left out, such as a menu. This is the nearest text."))
+        }
+        Some(_) => None,
+    };
+    (target, notice)
 }
 
 /// `fragment` is as the address has it, without its `#`.

@@ -24,16 +24,6 @@ pub fn all(page: &Snapshot, query: Option<&Terms>) -> Vec<Link> {
     counted.into_iter().map(|(_, link)| link).collect()
 }
 
-/// How many of the first links fit the budget, with the heading.
-pub fn fitting(links: &[Link], budget: usize) -> usize {
-    let mut used = HEADING.len();
-    let fits = |link: &&Link| {
-        used += line(link).chars().count();
-        used <= budget
-    };
-    links.iter().take_while(fits).count()
-}
-
 /// With the line end before it.
 pub fn line(link: &Link) -> String {
     format!("\n- [{}]({})", link.text, link.url)

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
+use serde_json::json;
 
 use super::document::{Block, Kind};
 use super::snapshot::{Snapshot, is_entry, start_of};
@@ -44,6 +45,9 @@ pub fn all(page: &Snapshot, start: usize, query: Option<&Terms>) -> Vec<OutlineE
 
 /// What fits the budget, in page order: the entries around the blocks of `best`, then the highest levels.
 pub fn short(page: &Snapshot, start: usize, best: &[usize], budget: usize) -> Vec<OutlineEntry> {
+    if budget <= HEADING.len() {
+        return Vec::new();
+    }
     let mut entries = entries(page);
     let common = common_titles(&entries);
     // The page's own title leads nowhere new.
@@ -64,7 +68,7 @@ pub fn short(page: &Snapshot, start: usize, best: &[usize], budget: usize) -> Ve
 }
 
 /// How many of the first entries fit the budget, with the heading.
-pub fn fitting(entries: &[OutlineEntry], budget: usize) -> usize {
+fn fitting(entries: &[OutlineEntry], budget: usize) -> usize {
     let mut used = HEADING.len();
     let fits = |entry: &&OutlineEntry| {
         used += entry.line().chars().count();
@@ -73,9 +77,9 @@ pub fn fitting(entries: &[OutlineEntry], budget: usize) -> usize {
     entries.iter().take_while(fits).count()
 }
 
-pub fn chars(entries: &[OutlineEntry]) -> usize {
-    let lines: usize = entries.iter().map(|entry| entry.line().chars().count()).sum();
-    if entries.is_empty() { 0 } else { HEADING.len() + lines }
+/// Of the longer of its two forms.
+pub fn json_chars(entries: &[OutlineEntry]) -> usize {
+    entries.iter().map(|entry| json!(entry).to_string().chars().count() + 1).sum()
 }
 
 /// A block's first line, short and without marks. Of a function's signature, only the name.

@@ -42,9 +42,10 @@ struct Address {
 /// What `search` takes beside the search itself.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Reading {
+struct SourceReading {
     read: Option<usize>,
     max_chars: Option<usize>,
+    summaries: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -118,7 +119,7 @@ impl Methods {
     pub fn call(&self, context: &Context, method: &str, params: Value, cancel: &Cancel) -> Response {
         Ok(match method {
             "search" => self.search(context, params, cancel)?,
-            "read" => json!(self.session.read(context, &parameters(params)?, cancel)?),
+            "read" => self.read(context, params, cancel)?,
             "status" => parameters(params).map(|Nothing {}| self.status(context))??,
             "start" => self.start(context, parameters(params)?)?,
             "stop" => {
@@ -143,10 +144,21 @@ impl Methods {
     }
 
     fn search(&self, context: &Context, mut params: Value, cancel: &Cancel) -> Response {
-        let mut take = |name| params.as_object_mut().and_then(|fields| fields.remove(name));
-        let Reading { read, max_chars } = parameters(json!({"read": take("read"), "maxChars": take("maxChars")}))?;
-        let request = parameters::<Request>(params)?;
-        Ok(json!(self.session.search(context, request, ReadSources::new(read, max_chars, None)?, cancel)?))
+        let queries = take_batch(&mut params, "queries", "query")?;
+        let taken = ["read", "maxChars", "summaries"].map(|name| (name, take(&mut params, name)));
+        let SourceReading { read, max_chars, summaries } = parameters(taken.into_iter().collect())?;
+        let wanted = match (ReadSources::new(read, max_chars, None)?, summaries.and_then(ReadSources::summaries)) {
+            (Some(_), Some(_)) => return Err(RpcError::parameter("give either read or summaries")),
+            (passages, summaries) => passages.or(summaries),
+        };
+        Ok(json!(self.session.search(context, parameters::<Request>(params)?, queries.as_deref(), wanted, cancel)?))
+    }
+
+    fn read(&self, context: &Context, mut params: Value, cancel: &Cancel) -> Response {
+        Ok(match (take_batch(&mut params, "urls", "url")?, parameters(params)?) {
+            (Some(urls), request) => json!(self.session.read_all(context, &request, &urls, cancel)?),
+            (None, request) => json!(self.session.read(context, &request, cancel)?),
+        })
     }
 
     fn status(&self, context: &Context) -> Result<Value> {
@@ -219,6 +231,20 @@ impl Methods {
             Proxy::Unset {} => json!(proxy::unset(instance)?),
         })
     }
+}
+
+fn take(params: &mut Value, name: &str) -> Value {
+    params.as_object_mut().and_then(|fields| fields.remove(name)).unwrap_or_default()
+}
+
+/// Takes the list that is given in place of the parameter `single`, and leaves that one empty.
+fn take_batch(params: &mut Value, name: &str, single: &str) -> Result<Option<Vec<String>>, RpcError> {
+    let batch: Option<Vec<String>> = serde_json::from_value(take(params, name))
+        .map_err(|_| RpcError::parameter(&format!("{name} must be a list of texts")))?;
+    if batch.is_some() && !std::mem::replace(&mut params[single], json!("")).is_null() {
+        return Err(RpcError::parameter(&format!("give either {single} or {name}")));
+    }
+    Ok(batch)
 }
 
 /// Every name that a client may need words for.

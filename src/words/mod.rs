@@ -1,16 +1,22 @@
 //! Words, for telling whether a text is about a query.
 
+mod coverage;
+mod exact;
 mod fold;
-mod synonyms;
+mod script;
+mod term;
 mod terms;
 
 use std::borrow::Cow;
 
 use rust_stemmers::{Algorithm, Stemmer};
-use unicode_normalization::char::is_combining_mark;
 
+pub use self::coverage::Coverage;
+pub use self::exact::{Quotation, Spelling};
 pub use self::fold::fold;
-pub use self::terms::{Counts, Term, TermKind, Terms, version_number};
+use self::script::of_folded;
+pub use self::term::{Term, TermKind, version_number};
+pub use self::terms::{Counts, Terms};
 
 const STOP_WORDS: &str = "a about an and are as at be by can did do does for from has have how i in is it its me my of \
     on or s that the this to vs was were what when where which who why will with you your \
@@ -42,50 +48,6 @@ pub fn stem(word: &str) -> Cow<'_, str> {
 
 fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.split(' ').any(|stop| stop == word)
-}
-
-fn of_folded(text: &str) -> impl Iterator<Item = &str> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start_matches(|letter: char| !is_in_word(letter));
-        let first = rest.chars().next()?;
-        let (word, skipped) = if is_unspaced(first) { leading_pair(rest) } else { leading_word(rest) };
-        rest = &rest[skipped..];
-        Some(word)
-    })
-}
-
-/// With the number of bytes to skip for the next.
-fn leading_word(text: &str) -> (&str, usize) {
-    let end = text.find(|letter: char| !is_in_word(letter) || is_unspaced(letter)).unwrap_or(text.len());
-    (&text[..end], end)
-}
-
-/// With the number of bytes to skip for the next, which overlaps this one.
-fn leading_pair(text: &str) -> (&str, usize) {
-    let run = text.char_indices().take_while(|(_, letter)| is_unspaced(*letter));
-    let mut ends = run.map(|(at, letter)| at + letter.len_utf8());
-    let first = ends.next().unwrap_or(text.len());
-    let second = ends.next().unwrap_or(first);
-    let is_last = ends.next().is_none();
-    (&text[..second], if is_last { second } else { first })
-}
-
-fn is_in_word(letter: char) -> bool {
-    letter.is_alphanumeric() || (!letter.is_ascii() && is_combining_mark(letter))
-}
-
-/// Korean has spaces, but joins its particles to the word.
-fn is_unspaced(letter: char) -> bool {
-    let is_in_script = matches!(letter,
-        '\u{0e00}'..='\u{0eff}' // Thai and Lao
-        | '\u{1000}'..='\u{109f}' // Burmese
-        | '\u{1780}'..='\u{17ff}' // Khmer
-        | '\u{3040}'..='\u{30ff}' // Kana
-        | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{323af}' // Chinese
-        | '\u{ac00}'..='\u{d7af}' // Korean
-    );
-    is_in_script && is_in_word(letter)
 }
 
 #[cfg(test)]

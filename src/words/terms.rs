@@ -1,18 +1,17 @@
 //! What a query looks for, and how often a text has it.
 
-use super::{COMMON_WORDS, fold, is_in_word, is_stop_word, is_unspaced, of_folded, stem, synonyms};
+use super::script::{is_in_word, is_unspaced, of_folded, words_in_names};
+use super::term::{Term, TermKind, version_number};
+use super::{fold, is_stop_word};
+use crate::sys::text::single_spaced;
 
 /// Their values say where to search, and are not in the text.
 const FILTERS: [&str; 8] = ["site", "filetype", "ext", "lang", "language", "loc", "before", "after"];
 /// Their values are words of the query.
 const PLACES: [&str; 7] = ["inurl", "intitle", "intext", "inbody", "allinurl", "allintitle", "allintext"];
 const CONNECTIVES: [&str; 4] = ["OR", "AND", "NOT", "|"];
-/// An operator is not found inside a longer one made of these.
-const OPERATOR_SIGNS: &str = "+-*/<>=!&|?#@%^~";
 /// Counting takes time for each term, and a longer query is a pasted text.
 const MAX_PASSAGE_TERMS: usize = 64;
-/// A shorter word is in others by chance.
-const MIN_RELATED_BYTES: usize = 4;
 /// Two words stand together when they are at most so many words apart.
 const MAX_PAIR_DISTANCE: usize = 3;
 
@@ -20,31 +19,7 @@ pub struct Terms {
     terms: Vec<Term>,
     /// The query has `OR`, so a right text may hold only one of its words.
     pub has_alternatives: bool,
-}
-
-pub struct Term {
-    /// Folded.
-    pub text: String,
-    pub stem: String,
-    pub kind: TermKind,
-    /// Which of the query's space-separated words it came from.
-    pub position: usize,
-    /// That word began with `-`, `!`, `:` or `<`, or followed `NOT`. On a page it is a flag or a sign; to an
-    /// engine it is an order, and results need not hold it.
-    pub may_be_operator: bool,
-    /// It is only a part of another term, and a weaker sign than that.
-    pub is_part: bool,
-    synonyms: Vec<Term>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TermKind {
-    /// Found in any of its forms.
-    Word,
-    /// One or two characters of a script without spaces, found anywhere.
-    Characters,
-    /// A version, flag, operator, dotted name or quoted phrase, found only as it is written.
-    Literal,
+    splits_names: bool,
 }
 
 pub struct Counts {
@@ -53,8 +28,8 @@ pub struct Counts {
     /// In the order of `Terms::all`.
     pub of_term: Vec<u32>,
     /// Longer words that hold the term, and shorter ones that begin it: `makedirs` for "make", `dict` for "dictionary".
+    /// Of a quoted keyword, its hits in another case.
     pub of_related: Vec<u32>,
-    pub of_synonym: Vec<u32>,
     /// How often the term stands together with the next.
     pub of_pair: Vec<u32>,
 }
@@ -74,7 +49,7 @@ impl Terms {
     pub fn of(query: &str) -> Self {
         let typed: Vec<_> = query.split_whitespace().collect();
         let has_alternatives = typed.iter().any(|word| matches!(*word, "OR" | "|"));
-        let mut terms = Self { terms: Vec::new(), has_alternatives };
+        let mut terms = Self { terms: Vec::new(), has_alternatives, splits_names: false };
         for (position, word) in typed.iter().enumerate() {
             let is_connective = CONNECTIVES.contains(word) && (1..typed.len() - 1).contains(&position);
             let is_negated = position > 0 && typed[position - 1] == "NOT";
@@ -86,19 +61,29 @@ impl Terms {
         terms
     }
 
-    /// Also with synonyms, and with the parts of terms that a page may have alone: `:-` of `${name:-default}`, or one
-    /// character of two.
+    /// For looking inside a page. What is quoted matches only as it is written. A word is also found within a name such
+    /// as `LimitRequestBody`, and a part of a term alone: `:-` of `${name:-default}`, or one character of two.
     pub fn for_passages(query: &str) -> Self {
-        let mut terms = Self::of(query);
+        let pieces: Vec<_> = query.split(['"', '“', '”']).collect();
+        // An odd piece is inside quotes, unless it is the last: then its quote is never closed.
+        let (quoted, plain): (Vec<_>, Vec<_>) = (0..pieces.len()).partition(|at| at % 2 == 1 && at + 1 < pieces.len());
+        let plain = plain.into_iter().map(|at| pieces[at].trim_end_matches(" -")).collect::<Vec<_>>().join(" ");
+        let mut terms = Self { splits_names: true, ..Self::of(&plain) };
         let parts: Vec<_> = terms.terms.iter().flat_map(Term::parts).collect();
-        parts.into_iter().for_each(|part| terms.add(part));
-        terms.terms.truncate(MAX_PASSAGE_TERMS);
-        let stems: Vec<_> = terms.terms.iter().map(|term| term.stem.clone()).collect();
-        for term in terms.terms.iter_mut().filter(|term| term.kind != TermKind::Literal) {
-            let synonyms = synonyms::of(&term.stem).iter().map(|text| Term::new(text, term.kind, term.position, false));
-            term.synonyms = synonyms.filter(|synonym| !stems.contains(&synonym.stem)).collect();
+        let unquoted = std::mem::take(&mut terms.terms);
+        for at in quoted {
+            let typed = single_spaced(pieces[at]);
+            // A sentence may put its own punctuation inside the quotes.
+            let typed = if typed.contains(is_in_word) { typed.trim_end_matches([',', '.']) } else { &typed };
+            terms.add(Term::of_quotation(typed, query.len() + at, pieces[at - 1].ends_with(" -")));
         }
+        unquoted.into_iter().chain(parts).for_each(|term| terms.add(term));
+        terms.terms.truncate(MAX_PASSAGE_TERMS);
         terms
+    }
+
+    pub fn are_all_quoted(&self) -> bool {
+        !self.terms.is_empty() && self.terms.iter().all(|term| term.quoted.is_some())
     }
 
     pub fn all(&self) -> &[Term] {
@@ -106,24 +91,20 @@ impl Terms {
     }
 
     pub fn count_in(&self, text: &str) -> Counts {
-        let text = fold(text);
-        let count_as_written = |term: &Term| match term.kind {
-            TermKind::Word => 0,
-            TermKind::Characters => text.matches(&term.text).count(),
-            TermKind::Literal => text.match_indices(&term.text).filter(|(at, _)| term.stands_alone(&text, *at)).count(),
-        };
-        let of_term = self.terms.iter().map(|term| count_as_written(term) as u32).collect();
-        let count_synonyms = |term: &Term| term.synonyms.iter().map(count_as_written).sum::<usize>() as u32;
-        let of_synonym = self.terms.iter().map(count_synonyms).collect();
+        let folded = fold(text);
         let zeros = vec![0; self.terms.len()];
-        let mut counts = Counts { words: 0, of_term, of_related: zeros.clone(), of_synonym, of_pair: zeros };
+        let mut counts = Counts { words: 0, of_term: zeros.clone(), of_related: zeros.clone(), of_pair: zeros };
+        for (at, term) in self.terms.iter().enumerate() {
+            let of_kind = if term.is_in_other_case(text) { &mut counts.of_related } else { &mut counts.of_term };
+            of_kind[at] = term.count_as_written(text, &folded);
+        }
+        let in_names = if self.splits_names { words_in_names(text) } else { String::new() };
         let mut last_seen = vec![None; self.terms.len()];
-        for word in of_folded(&text) {
+        for word in of_folded(&folded).chain(in_names.split_whitespace()) {
             counts.words += 1;
             for (at, term) in self.terms.iter().enumerate().filter(|(_, term)| term.kind == TermKind::Word) {
                 if !term.is_form(word) {
                     counts.of_related[at] += u32::from(term.is_related(word));
-                    counts.of_synonym[at] += u32::from(term.synonyms.iter().any(|synonym| synonym.is_form(word)));
                     continue;
                 }
                 counts.of_term[at] += 1;
@@ -177,71 +158,6 @@ impl Terms {
     }
 }
 
-impl Term {
-    fn new(text: &str, kind: TermKind, position: usize, may_be_operator: bool) -> Self {
-        let stem = if kind == TermKind::Word { stem(text).into_owned() } else { text.to_owned() };
-        Self { text: text.to_owned(), stem, kind, position, may_be_operator, is_part: false, synonyms: Vec::new() }
-    }
-
-    /// Whether it is written as no plain word is, like a flag, a version or `snake_case`.
-    pub fn is_written_name(&self) -> bool {
-        self.kind == TermKind::Literal && !self.is_part
-    }
-
-    /// Whether it says little of a text's subject, though it is no stop word.
-    pub fn is_common(&self) -> bool {
-        COMMON_WORDS.split(' ').any(|word| word == self.text)
-    }
-
-    fn parts(&self) -> Vec<Self> {
-        let texts: Vec<_> = match self.kind {
-            TermKind::Word => Vec::new(),
-            TermKind::Characters => self.text.split_inclusive(|_| true).filter(|text| !is_stop_word(text)).collect(),
-            TermKind::Literal => {
-                let signs = self.text.trim_start_matches('-').split(|letter: char| is_in_word(letter) || letter == ' ');
-                signs.filter(|signs| signs.len() > 1).collect()
-            }
-        };
-        let part = |text| Self { is_part: true, ..Self::new(text, self.kind, self.position, self.may_be_operator) };
-        texts.into_iter().map(part).collect()
-    }
-
-    fn is_related(&self, word: &str) -> bool {
-        let is_long_enough = word.len().min(self.stem.len()) >= MIN_RELATED_BYTES;
-        let is_compound = || word.starts_with(&self.stem) || word.ends_with(&self.text);
-        is_long_enough && (self.text.starts_with(word) || is_compound())
-    }
-
-    fn is_form(&self, word: &str) -> bool {
-        if word.as_bytes().first() != self.stem.as_bytes().first() {
-            return false;
-        }
-        // Stemming is slow, and changes at most the last two letters of what it keeps.
-        let kept = self.stem.len().saturating_sub(2).max(1);
-        let may_be = self.kind == TermKind::Word && word.as_bytes().starts_with(&self.stem.as_bytes()[..kept]);
-        may_be && (word == self.text || stem(word) == self.stem)
-    }
-
-    /// Whether the literal found at `at` is not just a part of a longer one, as 1.8 is of 1.80 and `->` of `->>`.
-    fn stands_alone(&self, text: &str, at: usize) -> bool {
-        let is_version = version_number(&self.text).is_some();
-        let before = if is_version { text[..at].strip_suffix('v').unwrap_or(&text[..at]) } else { &text[..at] };
-        let after = &text[at + self.text.len()..];
-        let is_letter = |letter: char| (is_in_word(letter) && !is_unspaced(letter)) || letter == '_';
-        let is_sign = |letter: char| OPERATOR_SIGNS.contains(letter);
-        if !self.text.contains(is_in_word) {
-            return !before.ends_with(is_sign) && !after.starts_with(is_sign);
-        }
-        let is_flag = self.text.starts_with('-');
-        let continues_before = (before.ends_with(is_letter) && (is_flag || self.text.starts_with(is_letter)))
-            || (is_flag && before.ends_with('-'))
-            || (is_version && before.strip_suffix('.').is_some_and(|rest| rest.ends_with(char::is_numeric)));
-        let continues_after = (after.starts_with(is_letter) && self.text.ends_with(is_letter))
-            || (is_flag && after.strip_prefix('-').is_some_and(|rest| rest.starts_with(is_letter)));
-        !continues_before && !continues_after
-    }
-}
-
 /// The words of `inurl:docs` and the like; nothing for a filter such as `site:example.org`.
 fn without_operator(typed: &str) -> Option<&str> {
     match typed.trim_start_matches(['-', '(']).split_once(':') {
@@ -261,13 +177,6 @@ fn without_punctuation(typed: &str) -> &str {
     let is_closing = |sign: char| quotes.contains(&sign) || "().,;:?!。".contains(sign);
     let word = typed.trim_start_matches(is_opening).trim_end_matches(is_closing);
     word.strip_suffix("'s").unwrap_or(word)
-}
-
-/// `1.80.0` of `1.80.0` or `v1.80.0`.
-pub fn version_number(typed: &str) -> Option<&str> {
-    let number = typed.strip_prefix('v').unwrap_or(typed);
-    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|digit| digit.is_ascii_digit());
-    (number.contains('.') && number.split('.').all(is_number)).then_some(number)
 }
 
 fn is_literal(typed: &str) -> bool {
@@ -323,6 +232,19 @@ mod tests {
             let literal = terms.all().iter().position(|term| term.kind == TermKind::Literal).unwrap();
             let count = |text| terms.count_in(text).of_term[literal];
             assert_eq!((count(right), count(wrong)), (1, 0), "{query}");
+        }
+    }
+
+    #[test]
+    fn in_a_page_quoted_words_match_only_as_written_and_names_fall_into_words() {
+        for (query, text, counts) in [
+            ("\"returning\"", "Returning. Carriage returns, nonreturning", &[1][..]),
+            ("“use --force now,”", "Use `--force`\nnow", &[1]),
+            ("\"green tea\" pot", "tea is green in pots", &[0, 1]),
+            ("27\" screen", "27 screens", &[1, 1]),
+            ("limit url body", "LimitURLBody", &[1, 1, 1]),
+        ] {
+            assert_eq!(Terms::for_passages(query).count_in(text).of_term, counts, "{query}");
         }
     }
 

@@ -3,9 +3,8 @@
 use std::convert::Infallible;
 use std::future::poll_fn;
 use std::io;
-use std::net::SocketAddr;
 use std::pin::pin;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
 
@@ -15,12 +14,12 @@ use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{sleep, timeout};
 
+use super::caller::CallerConnection;
 use super::endpoint::Endpoint;
 use crate::error::LogError;
 use crate::sys::os;
-use crate::sys::sync::locked;
 
 const MAX_CONNECTIONS: usize = 1024;
 /// The other files are for the calls, which ask SearXNG, fetch pages and start workers.
@@ -30,17 +29,8 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 /// After a signal to stop: the time to finish sending a request, or reading a reply.
 const LAST_IDLE_TIME: Duration = Duration::from_secs(2);
 
-pub struct Connection {
-    pub peer: SocketAddr,
-    pub local: SocketAddr,
-    /// None during a call. Sending a request or reading a reply counts as idle, so doing it slowly gains nothing.
-    idle_since: Mutex<Option<Instant>>,
-}
-
-pub struct Busy<'a>(&'a Connection);
-
 struct Open {
-    connection: Arc<Connection>,
+    connection: Arc<CallerConnection>,
     task: JoinHandle<()>,
 }
 
@@ -55,7 +45,7 @@ pub async fn serve(
     let max_open = MAX_CONNECTIONS.min(os::allow_open_files(MAX_CONNECTIONS * FILES_PER_CONNECTION) / 2);
     let mut open = Vec::new();
     while let Some(accepted) = unless_stopped(&stopping, listener.accept()).await {
-        match accepted.and_then(|(stream, peer)| Ok((Connection::new(peer, stream.local_addr()?), stream))) {
+        match accepted.and_then(|(stream, peer)| Ok((CallerConnection::new(peer, stream.local_addr()?), stream))) {
             Ok((connection, stream)) => {
                 let task = tokio::spawn(converse(stream, connection.clone(), endpoint.clone(), stopping.clone()));
                 open.push(Open { connection, task });
@@ -88,7 +78,7 @@ async fn close_longest_idle(open: &mut Vec<Open>) {
 
 async fn converse(
     stream: TcpStream,
-    connection: Arc<Connection>,
+    connection: Arc<CallerConnection>,
     endpoint: Arc<Endpoint>,
     stopping: watch::Receiver<bool>,
 ) {
@@ -121,35 +111,4 @@ async fn unless_stopped<T>(stopping: &watch::Receiver<bool>, work: impl Future<O
         Poll::Pending => stopped.as_mut().poll(waker).map(|()| None),
     })
     .await
-}
-
-impl Connection {
-    fn new(peer: SocketAddr, local: SocketAddr) -> Arc<Self> {
-        Arc::new(Self { peer, local, idle_since: Mutex::new(Some(Instant::now())) })
-    }
-
-    pub fn begin_call(&self) -> Busy<'_> {
-        *locked(&self.idle_since) = None;
-        Busy(self)
-    }
-
-    fn idle_since(&self) -> Option<Instant> {
-        *locked(&self.idle_since)
-    }
-
-    /// Runs `http` until it ends, or until this connection has been idle for `limit`.
-    async fn until_idle(&self, limit: Duration, mut http: impl Future + Unpin) {
-        loop {
-            let left = limit.saturating_sub(self.idle_since().map_or(Duration::ZERO, |since| since.elapsed()));
-            if left.is_zero() || timeout(left, &mut http).await.is_ok() {
-                return;
-            }
-        }
-    }
-}
-
-impl Drop for Busy<'_> {
-    fn drop(&mut self) {
-        *locked(&self.0.idle_since) = Some(Instant::now());
-    }
 }

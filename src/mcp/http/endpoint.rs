@@ -10,26 +10,25 @@ use hyper::{HeaderMap, Method, Request, StatusCode};
 use serde_json::Value;
 use tokio::sync::Semaphore;
 
-use super::connections::Connection;
+use super::caller::CallerConnection;
 use super::headers;
+use super::origin::{self, CallerOrigin};
 use super::rate::Rate;
-use super::refusal::Refusal;
+use super::refusal::{MAX_CALLS, PATH, Refusal};
 use super::token::Token;
 use crate::jsonrpc::{self, MAX_MESSAGE_BYTES, Message, Response, RpcError};
-use crate::mcp::protocol::{self, Answer, Server, Work};
+use crate::mcp::protocol::{self, Handling, McpServer, Work};
 use crate::sys::digest;
 use crate::sys::sync::Cancel;
 
-pub const PATH: &str = "/mcp";
 const HEALTH_PATH: &str = "/healthz";
-pub const MAX_CALLS: usize = 256;
 /// Of a refused body.
 const MAX_DISCARDED_BYTES: usize = 32 << 20;
 
 type Reply = hyper::Response<Full<Bytes>>;
 
 pub struct Endpoint {
-    pub server: Server,
+    pub server: McpServer,
     /// How long a connection may go without a call.
     pub idle_time: Duration,
     /// Comparing digests takes the same time however much of a guess is right.
@@ -42,7 +41,7 @@ pub struct Endpoint {
 struct CancelOnDrop(Cancel);
 
 impl Endpoint {
-    pub fn new(server: Server, token: &Token, idle_time: Duration) -> Self {
+    pub fn new(server: McpServer, token: &Token, idle_time: Duration) -> Self {
         Self {
             server,
             idle_time,
@@ -52,14 +51,21 @@ impl Endpoint {
         }
     }
 
-    pub async fn respond(&self, request: Request<Incoming>, connection: &Connection) -> Reply {
+    pub async fn respond(&self, request: Request<Incoming>, connection: &CallerConnection) -> Reply {
         let (head, mut body) = request.into_parts();
+        let origin = CallerOrigin::of(&head.headers, connection.local, |origin| self.server.allows_origin(origin));
         let mut reply = match (head.uri.path().trim_end_matches('/'), &head.method) {
-            _ if headers::has_foreign_origin(&head.headers, connection.local) => refused(Refusal::ForeignOrigin),
+            _ if matches!(origin, CallerOrigin::Foreign) => refused(Refusal::ForeignOrigin),
+            (PATH, &Method::OPTIONS) if matches!(origin, CallerOrigin::Allowed(_)) => {
+                let mut allowed = reply(StatusCode::NO_CONTENT, "text/plain", String::new());
+                *allowed.headers_mut() = origin::preflight(&head.headers);
+                allowed
+            }
             (HEALTH_PATH, &Method::GET | &Method::HEAD) => reply(StatusCode::OK, "text/plain", "ok\n".into()),
             (PATH, method) => self.post(method, &head.headers, &mut body, connection).await.unwrap_or_else(refused),
             _ => refused(Refusal::UnknownPath),
         };
+        origin.add_to_reply(reply.headers_mut());
         // Closing with bytes unread would reset the connection before the caller has seen why.
         if !body.is_end_stream() {
             tokio::spawn(async move {
@@ -67,7 +73,7 @@ impl Endpoint {
                 while let Some(Ok(_)) = rest.frame().await {}
             });
         }
-        // Clients then let go of an idle connection first, rather than send on one that is being closed.
+        // A shorter time than ours, so that a client never sends on a connection that we are closing.
         let keep_alive = format!("timeout={}", self.idle_time.as_secs() * 2 / 3);
         reply.headers_mut().extend(HeaderValue::try_from(keep_alive).map(|value| (headers::KEEP_ALIVE, value)));
         log::debug!("answered {} with {}", connection.peer, reply.status());
@@ -79,7 +85,7 @@ impl Endpoint {
         method: &Method,
         headers: &HeaderMap,
         body: &mut Incoming,
-        connection: &Connection,
+        connection: &CallerConnection,
     ) -> Result<Reply, Refusal> {
         let token = headers::bearer_token(headers).ok_or(Refusal::NoToken)?;
         if digest::of_bytes(token.as_bytes()) != self.token_digest {
@@ -111,8 +117,8 @@ impl Endpoint {
         let needs = headers::needs_of_session(headers).unwrap_or_default();
         let is_stateless = protocol::revision(&message.params) == Some(protocol::STATELESS);
         let response = match self.server.answer(&message.method, message.params, needs) {
-            Answer::Ready(response) => response,
-            Answer::Work(work) => self.run(work).await?,
+            Handling::Ready(response) => response,
+            Handling::Work(work) => self.run(work).await?,
         };
         // In the older revisions, 404 would say that a session has ended.
         let is_not_found = is_stateless && response.as_ref().is_err_and(RpcError::is_unknown_method);

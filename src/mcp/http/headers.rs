@@ -1,11 +1,8 @@
-//! What a request's headers say: who calls, from where, and in which revision.
-
-use std::net::SocketAddr;
+//! What a request's headers say: who calls, and in which revision.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::HeaderMap;
-use hyper::header::{AUTHORIZATION, HeaderName, ORIGIN};
-use url::Url;
+use hyper::header::{AUTHORIZATION, HeaderName};
 
 use crate::jsonrpc::{Message, RpcError};
 use crate::mcp::clients::Needs;
@@ -21,16 +18,6 @@ const MAX_CLIENT_NAME: usize = 64;
 pub fn bearer_token(headers: &HeaderMap) -> Option<&str> {
     let (scheme, token) = text(headers, AUTHORIZATION.as_str())?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
-}
-
-/// The Host header is no evidence, because a page that rebinds its own name to this machine sets both.
-pub fn has_foreign_origin(headers: &HeaderMap, local: SocketAddr) -> bool {
-    let own =
-        [local.ip().to_canonical(), [127, 0, 0, 1].into()].map(|ip| SocketAddr::new(ip, local.port()).to_string());
-    let own = own.into_iter().chain([format!("localhost:{}", local.port())]);
-    let own: Vec<_> = own.filter_map(|host| Url::parse(&format!("http://{host}")).ok()).collect();
-    let mut origins = headers.get_all(ORIGIN).iter().map(|origin| Url::parse(origin.to_str().ok()?).ok());
-    origins.any(|origin| origin.is_none_or(|origin| !own.contains(&origin)))
 }
 
 /// Older revisions name the client only to `initialize`. It sends this id back with each request, and so
@@ -50,25 +37,30 @@ pub fn needs_of_session(headers: &HeaderMap) -> Option<Needs> {
 pub fn check_against(headers: &HeaderMap, message: &Message) -> Result<(), RpcError> {
     let in_header = text(headers, REVISION);
     let in_body = protocol::revision(&message.params);
-    if message.method == protocol::INITIALIZE {
+    if message.method == protocol::INITIALIZE && in_body.is_none() {
         return Ok(());
     }
+    if in_header.zip(in_body).is_some_and(|(in_header, in_body)| in_header != in_body) {
+        return Err(mismatch(REVISION));
+    }
     protocol::check_revision(in_header)?;
-    protocol::check_revision(in_body)?;
-    if in_header != Some(STATELESS) && in_body != Some(STATELESS) {
-        return Ok(());
+    protocol::check_meta(&message.params)?;
+    match (in_header, in_body) {
+        (Some(STATELESS), None) => return Err(protocol::lacks(protocol::REVISION_KEY)),
+        (_, Some(STATELESS)) => {}
+        _ => return Ok(()),
     }
     let mut repeated = vec![(REVISION, in_body), ("mcp-method", Some(&message.method))];
     if message.method == protocol::CALL {
         repeated.push(("mcp-name", message.params["name"].as_str()));
     }
-    match repeated.into_iter().find(|(name, value)| decoded(headers, name).as_deref() != *value) {
-        Some((name, _)) => {
-            let message = format!("the header {name} is missing, or differs from the body");
-            Err(RpcError::usage(HEADER_MISMATCH, message, "send the same value in both"))
-        }
-        None => Ok(()),
-    }
+    let differing = repeated.into_iter().find(|(name, value)| decoded(headers, name).as_deref() != *value);
+    differing.map_or(Ok(()), |(name, _)| Err(mismatch(name)))
+}
+
+fn mismatch(header: &str) -> RpcError {
+    let message = format!("the header {header} is missing, or differs from the body");
+    RpcError::usage(HEADER_MISMATCH, message, "send the same value in both")
 }
 
 fn decoded(headers: &HeaderMap, name: &str) -> Option<String> {

@@ -1,9 +1,11 @@
 //! MCP's Streamable HTTP. Each request stands alone, so any of several processes can answer it.
 //! docs/team.md states the limits.
 
+mod caller;
 mod connections;
 mod endpoint;
 mod headers;
+mod origin;
 mod rate;
 mod refusal;
 mod token;
@@ -16,9 +18,9 @@ use std::time::Duration;
 use tokio::sync::watch;
 
 use self::endpoint::Endpoint;
-pub use self::endpoint::PATH;
+pub use self::refusal::PATH;
 pub use self::token::{Token, VARIABLE as TOKEN_VARIABLE};
-use super::protocol::Server;
+use super::protocol::McpServer;
 use crate::error::{Code, Error, LogError, Result};
 use crate::home::Context;
 use crate::sys::os;
@@ -53,7 +55,7 @@ impl Listener {
     pub fn serve(self, context: &Context, token: &Token) -> Result<()> {
         let seconds = context.env.get("SEARXNG_BOOTSTRAP_STALL_SECONDS").and_then(|text| text.parse().ok());
         let idle_time = Duration::from_secs(seconds.unwrap_or(IDLE_SECONDS).clamp(1, 3600));
-        let endpoint = Arc::new(Endpoint::new(Server::new(context), token, idle_time));
+        let endpoint = Arc::new(Endpoint::new(McpServer::new(context), token, idle_time));
         let served = || -> io::Result<()> {
             // One thread moves the bytes, and each tool call gets another.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -3,10 +3,12 @@
 use hyper::StatusCode;
 use hyper::header::{ALLOW, HeaderName, RETRY_AFTER, WWW_AUTHENTICATE};
 
-use super::endpoint::{MAX_CALLS, PATH};
 use super::rate;
 use crate::error::{Code, Error};
 use crate::jsonrpc::MAX_MESSAGE_BYTES;
+
+pub const PATH: &str = "/mcp";
+pub const MAX_CALLS: usize = 256;
 
 #[derive(Clone, Copy)]
 pub enum Refusal {
@@ -51,7 +53,8 @@ impl Refusal {
         let later = "try again in a moment";
         match self {
             Self::ForeignOrigin => {
-                Error::new(Code::Unauthorized, "web pages may not use this server", "send no Origin header")
+                let hint = "on the server, allow it with `searxng-bootstrap config set allowOrigins ORIGIN`";
+                Error::new(Code::Unauthorized, "the request's Origin is not allowed", hint).with_option("allowOrigins")
             }
             Self::UnknownPath => Error::new(Code::Usage, "there is nothing at this path", format!("use {PATH}")),
             Self::NoToken => Error::new(Code::Unauthorized, "the request has no bearer token", token_hint),

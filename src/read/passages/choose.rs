@@ -3,18 +3,25 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::excerpt::Excerpt;
 use super::named::Named;
 use super::pieces::Pieces;
-use super::rank::Candidate;
-use super::selection::Selection;
+use super::rank::RankedPiece;
+use crate::read::budget::DEFAULT_CHARS;
 use crate::read::document::Kind;
 use crate::read::snapshot::{is_entry, is_table_without_header};
 use crate::words::fold;
 
 /// An entry or a table that takes no more of the budget is given whole.
 const UNIT_SHARE: f32 = 0.1;
-/// A piece that scores less than this share of the best only has some common word of the query.
-const MIN_SHARE_OF_BEST: f32 = 0.2;
+/// The same for the best passage, whose section often holds the rest of the answer.
+const BEST_UNIT_SHARE: f32 = 0.25;
+/// A passage must score this share of the best one, and more by `BAR_RISE` for each usual budget that is spent.
+const BAR: f32 = 0.4;
+const BAR_RISE: f32 = 0.6;
+/// A gap this short costs little more than its mark.
+const SHORT_GAP_CHARS: usize = 100;
+const LEAD_CHARS: usize = 300;
 /// After so many passages that do not fit, what is left of the budget is too little for any.
 const MAX_MISFITS: usize = 30;
 /// A shorter text, such as "Yes." or "Note", means something else in each place.
@@ -25,10 +32,11 @@ const MAX_ANNOUNCEMENT_CHARS: usize = 100;
 
 pub struct Chooser<'a> {
     /// One for each page.
-    pub selections: Vec<Selection<'a>>,
+    excerpts: Vec<Excerpt<'a>>,
     /// Characters.
     pub left: usize,
-    max_unit_chars: usize,
+    /// For one query.
+    budget: usize,
     /// The texts that are given, each with its page.
     given: HashMap<String, usize>,
     /// The pieces that an earlier round gave, each with its page.
@@ -36,11 +44,11 @@ pub struct Chooser<'a> {
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(pages: &'a [Pieces], budget: usize) -> Self {
+    pub fn new(pages: &'a [Pieces], budget: usize, queries: usize) -> Self {
         Self {
-            selections: pages.iter().map(Selection::new).collect(),
+            excerpts: pages.iter().map(Excerpt::new).collect(),
             left: budget,
-            max_unit_chars: (UNIT_SHARE * budget as f32) as usize,
+            budget: budget / queries,
             given: HashMap::new(),
             done: HashSet::new(),
         }
@@ -48,76 +56,118 @@ impl<'a> Chooser<'a> {
 
     /// The text of each page so far. What is chosen after this stands apart from it.
     pub fn finish_round(&mut self) -> Vec<String> {
-        let finish = |(page, selection): (usize, &mut Selection<'a>)| {
-            let finished = std::mem::replace(selection, Selection::new(selection.page));
+        let finish = |(page, excerpt): (usize, &mut Excerpt<'a>)| {
+            let finished = std::mem::replace(excerpt, Excerpt::new(excerpt.page));
             self.done.extend((0..finished.page.all.len()).filter(|&at| finished.has(at)).map(|at| (page, at)));
             finished.text()
         };
-        self.selections.iter_mut().enumerate().map(finish).collect()
+        self.excerpts.iter_mut().enumerate().map(finish).collect()
     }
 
     pub fn is_given(&self, page: usize, piece: usize) -> bool {
-        self.selections[page].has(piece) || self.done.contains(&(page, piece))
+        self.excerpts[page].has(piece) || self.done.contains(&(page, piece))
     }
 
-    /// Takes the named entries whole, within `share` of the budget. Of one that is too long it takes the start and the
-    /// best passages, and returns its block.
-    pub fn take_named(&mut self, page: usize, named: &Named, ranked: &[Candidate], share: usize) -> Option<usize> {
-        let pieces = self.selections[page].page;
-        let kept_free = self.left.saturating_sub(share);
+    /// Lets `take` spend at most `share` of what is left, and returns what it spent.
+    pub fn within(&mut self, share: usize, take: impl FnOnce(&mut Self)) -> usize {
+        let before = self.left;
+        let kept_free = before.saturating_sub(share);
         self.left -= kept_free;
-        let too_long = named.blocks.iter().copied().find(|&block| !self.take(page, pieces.of_block(block)));
-        if let Some(block) = too_long {
-            let inside = pieces.of_block(block);
-            let after_start = self.left - self.left / 3;
-            self.take_in_order(page, inside.clone(), after_start);
-            let is_inside = |candidate: &Candidate| candidate.page == page && inside.contains(&candidate.piece);
-            self.take_best(&ranked.iter().copied().filter(is_inside).collect::<Vec<_>>());
-            self.take_in_order(page, inside, 0);
-        }
+        take(self);
         self.left += kept_free;
+        before.saturating_sub(self.left)
+    }
+
+    /// Takes the named entries, each with a fair share. Returns the blocks of those that did not fit whole.
+    pub fn take_named(&mut self, page: usize, named: &Named, ranked: &[RankedPiece]) -> Vec<usize> {
+        let pieces = self.excerpts[page].page;
+        let mut blocks = named.blocks.clone();
+        // The shortest first, so that the others get what it leaves.
+        blocks.sort_by_key(|&block| pieces.chars(pieces.of_block(block)));
+        let mut too_long = Vec::new();
+        for (at, &block) in blocks.iter().enumerate() {
+            self.within(self.left / (blocks.len() - at), |chooser| {
+                if !chooser.take(page, pieces.of_block(block)) {
+                    chooser.take_some_of(page, pieces.of_block(block), ranked);
+                    too_long.push(block);
+                }
+            });
+        }
+        too_long.sort_unstable();
         too_long
     }
 
-    /// Takes pieces from the start on, until one does not fit or only `kept_free` characters are left.
-    pub fn take_in_order(&mut self, page: usize, range: Range<usize>, kept_free: usize) {
-        let pieces = self.selections[page].page;
+    /// Its title and start, its best passages, and more of its start.
+    fn take_some_of(&mut self, page: usize, entry: Range<usize>, ranked: &[RankedPiece]) {
+        self.within(self.left / 3, |chooser| chooser.take_in_order(page, entry.clone()));
+        self.take(page, entry.start..entry.start + 1);
+        let is_inside = |ranked: &RankedPiece| ranked.page == page && entry.contains(&ranked.piece);
+        self.take_best(&ranked.iter().copied().filter(is_inside).collect::<Vec<_>>(), 0, self.budget);
+        self.take_in_order(page, entry);
+    }
+
+    /// The first paragraphs, which say what the page is.
+    pub fn take_lead(&mut self, page: usize) {
+        let pieces = self.excerpts[page].page;
+        let end =
+            (0..pieces.all.len()).find(|&end| pieces.chars(0..end) >= LEAD_CHARS && !pieces.all[end - 1].is_label);
+        self.take_in_order(page, 0..end.unwrap_or(pieces.all.len()));
+    }
+
+    /// Takes pieces from the start on, until one does not fit.
+    pub fn take_in_order(&mut self, page: usize, range: Range<usize>) {
+        let pieces = self.excerpts[page].page;
         let mut start = range.start;
         for piece in range.filter(|&piece| !pieces.all[piece].is_label) {
-            let has_room = self.left > kept_free && (self.is_repeat(page, piece) || self.take(page, start..piece + 1));
-            if !has_room {
+            if !self.is_repeat(page, piece) && !self.take(page, start..piece + 1) {
                 break;
             }
             start = piece + 1;
         }
     }
 
-    /// `ranked` has the best first.
-    pub fn take_best(&mut self, ranked: &[Candidate]) {
-        let least = ranked.first().map_or(0.0, |best| MIN_SHARE_OF_BEST * best.score);
+    /// Takes passages, the best first, until the rest are weak. The more is `spent` on the query already, the stronger
+    /// the next must be. A `ceiling` above the usual budget lowers the bar.
+    pub fn take_best(&mut self, ranked: &[RankedPiece], spent: usize, ceiling: usize) {
+        let Some(best) = ranked.first() else { return };
+        let left_before = self.left;
+        let thrift = DEFAULT_CHARS as f32 / ceiling.max(DEFAULT_CHARS) as f32;
         let mut misfits = 0;
-        for candidate in ranked.iter().take_while(|candidate| candidate.score >= least) {
-            misfits += usize::from(!self.take_around(candidate));
-            if misfits == MAX_MISFITS {
+        for (at, next) in ranked.iter().enumerate() {
+            let spent = (spent + left_before).saturating_sub(self.left) as f32 / DEFAULT_CHARS as f32;
+            let is_weak = at > 0 && next.score < best.score * thrift * (BAR + BAR_RISE * spent);
+            if is_weak || misfits == MAX_MISFITS {
                 break;
             }
+            misfits += usize::from(!self.take_around(next, if at == 0 { BEST_UNIT_SHARE } else { UNIT_SHARE }));
         }
     }
 
+    /// Takes each piece alone, for as long as they fit.
+    pub fn take_hits(&mut self, ranked: &[RankedPiece]) {
+        let is_misfit = |hit: &&RankedPiece| {
+            !self.is_given(hit.page, hit.piece)
+                && !self.is_repeat(hit.page, hit.piece)
+                && !self.take(hit.page, hit.piece..hit.piece + 1)
+        };
+        ranked.iter().filter(is_misfit).take(MAX_MISFITS).for_each(drop);
+    }
+
     /// Says whether the piece is given now.
-    pub fn take_around(&mut self, &Candidate { page, piece, .. }: &Candidate) -> bool {
+    fn take_around(&mut self, &RankedPiece { page, piece, .. }: &RankedPiece, unit_share: f32) -> bool {
         if self.is_given(page, piece) || self.is_repeat(page, piece) {
             return true;
         }
-        let pieces = self.selections[page].page;
-        let least = with_captions(pieces, piece, self.max_unit_chars);
-        let unit = whole_unit(pieces, piece, self.max_unit_chars).unwrap_or(0..0);
+        let pieces = self.excerpts[page].page;
+        let max_unit_chars = (unit_share * self.budget as f32) as usize;
+        let least = with_captions(pieces, piece, max_unit_chars);
+        let unit = whole_unit(pieces, piece, max_unit_chars).unwrap_or(0..0);
         let widest = if unit.is_empty() { least.clone() } else { unit.start.min(least.start)..unit.end.max(least.end) };
         let alone = (!only_announces(pieces, piece)).then_some(piece..piece + 1);
         if ![widest, least].into_iter().chain(alone).any(|range| self.take(page, range)) {
             return false;
         }
-        let is_short = |&lead: &usize| pieces.chars(lead..lead + 1) <= self.max_unit_chars / 2;
+        let is_short = |&lead: &usize| pieces.chars(lead..lead + 1) <= max_unit_chars / 2;
         let leads = [lead_of_term(pieces, piece), lead_of_table(pieces, piece)].map(|lead| lead.filter(is_short));
         for lead in leads.into_iter().flatten() {
             self.take(page, lead..lead + 1);
@@ -125,13 +175,12 @@ impl<'a> Chooser<'a> {
         true
     }
 
-    /// A short gap costs little more than its mark, and two passages become one.
-    pub fn close_gaps(&mut self, max_chars: usize) {
-        for page in 0..self.selections.len() {
-            let pieces = self.selections[page].page;
-            for gap in self.selections[page].gaps() {
+    pub fn close_short_gaps(&mut self) {
+        for page in 0..self.excerpts.len() {
+            let pieces = self.excerpts[page].page;
+            for gap in self.excerpts[page].gaps() {
                 let is_new = |piece: usize| !self.is_repeat(page, piece) && !self.is_given(page, piece);
-                if pieces.chars(gap.clone()) <= max_chars && gap.clone().all(is_new) {
+                if pieces.chars(gap.clone()) <= SHORT_GAP_CHARS && gap.clone().all(is_new) {
                     self.take(page, gap);
                 }
             }
@@ -139,10 +188,10 @@ impl<'a> Chooser<'a> {
     }
 
     fn take(&mut self, page: usize, range: Range<usize>) -> bool {
-        let selection = &mut self.selections[page];
-        let pieces = selection.page;
+        let excerpt = &mut self.excerpts[page];
+        let pieces = excerpt.page;
         let range = range.start.max(pieces.start)..range.end;
-        if !selection.take(range.clone(), &mut self.left) {
+        if !excerpt.take(range.clone(), &mut self.left) {
             return false;
         }
         for piece in range.filter(|&piece| pieces.text(piece).len() >= MIN_REPEAT_BYTES) {
@@ -153,8 +202,8 @@ impl<'a> Chooser<'a> {
 
     /// Whether another page has given the same words. A text that differs in one number is another fact.
     fn is_repeat(&self, page: usize, piece: usize) -> bool {
-        let text = self.selections[page].page.text(piece);
-        self.selections.len() > 1 && self.given.get(&fold(text)).is_some_and(|other| *other != page)
+        let text = self.excerpts[page].page.text(piece);
+        self.excerpts.len() > 1 && self.given.get(&fold(text)).is_some_and(|other| *other != page)
     }
 }
 

@@ -1,62 +1,114 @@
-//! Spends a budget on the passages that best answer a query: first the entry that it names, then the best of the rest.
+//! The passages that best answer a query: first the entry that it names, then the best of the rest, until they get weak.
 
 mod choose;
+mod excerpt;
+mod find;
 mod named;
 mod pieces;
 mod rank;
-mod selection;
 #[cfg(test)]
 mod tests;
+mod versions;
 
 use self::choose::Chooser;
+pub use self::excerpt::MARK_START;
+pub use self::find::find;
+use self::named::Named;
 pub use self::pieces::Haystack;
-use self::pieces::Pieces;
-use self::rank::Candidate;
-pub use self::selection::MARK_START;
+use self::pieces::{PieceSize, Pieces};
+use self::rank::Ranking;
+use super::budget::DEFAULT_CHARS;
+use super::document::Links;
 use super::outline;
-use super::snapshot::start_of;
-use crate::words::Terms;
+use super::snapshot::{Snapshot, start_of};
+use crate::words::{Coverage, Terms};
 
-pub const NOTICE: &str =
-    "These are the passages that best match the query. … marks a gap; to read around a passage, use its offset.";
 const MAX_QUERY_CHARS: usize = 2_000;
 const MAX_RUNNERS_UP: usize = 2_000;
-/// Kept back to close the short gaps between passages.
-const GAP_SHARE: f32 = 0.05;
-/// The shortest gaps are closed first.
-const SHORT_GAP_CHARS: [usize; 2] = [100, 300];
+const MAX_NAMED_IN_NOTICE: usize = 12;
+/// However many pages a search reads, about so many of them give most of its passages.
+const USUAL_SOURCES: usize = 3;
 
 /// The passages of one page.
+#[derive(Default)]
 pub struct Passages {
     pub text: String,
-    /// The blocks that match and did not fit, the best first.
+    /// The blocks that match and were not given, the best first.
     pub runners_up: Vec<usize>,
-    pub notice: Option<String>,
+    pub notices: Vec<String>,
 }
 
-/// Nothing if no word of the query is in the page. Only a named entry may use the characters that are `kept_free`.
-pub fn of_page(haystack: Haystack, query: &str, budget: usize, kept_free: usize) -> Option<Passages> {
-    let pages = [Pieces::new(haystack, budget)];
-    let search = Search::new(&pages, query);
-    let passages = within(budget, |budget| search.choose(budget, kept_free)).pop()?;
-    if !passages.text.is_empty() {
-        return Some(passages);
+/// A query, with the indexes of the pages that may answer it, the likeliest first.
+pub struct Question<'a> {
+    pub query: &'a str,
+    pub pages: Vec<usize>,
+}
+
+/// What some pages have of a query.
+pub struct Verdict {
+    pub has_match: bool,
+    pub coverage: Coverage,
+}
+
+/// The text is empty if nothing matches. Only a named entry may use the characters that are `kept_free`.
+pub fn of_page(haystack: Haystack, query: &str, budget: usize, kept_free: usize) -> (Passages, Verdict) {
+    let pages = [Pieces::new(haystack, PieceSize::for_passages(budget))];
+    let inquiries = [Inquiry::new(&pages, &Question { query, pages: vec![0] })];
+    let verdict = inquiries[0].verdict(|_| true);
+    if !verdict.has_match {
+        return (Passages::default(), verdict);
     }
+    let mut passages = within(budget, |budget| choose(&pages, &inquiries, budget, kept_free)).remove(0);
     // The budget is too small for the best piece with its headings and its mark.
-    let best = search.ranked.first()?.piece;
-    let title = pages[0].context(best).next().map(|title| format!("{}\n", outline::title(pages[0].block(title))));
-    let text = format!("{}{}", title.unwrap_or_default(), pages[0].text(best));
-    Some(Passages { text: start_of(&text, budget).trim_end().to_owned(), ..passages })
+    if let Some(best) = inquiries[0].ranking.pieces.first().filter(|_| passages.text.is_empty()) {
+        passages.text = unmarked(&pages[0], best.piece, budget);
+    }
+    (passages, verdict)
 }
 
-/// The passages of each of a search's pages, within one budget. A page may get none.
-pub fn of_results(haystacks: &[Haystack], query: &str, budget: usize) -> Vec<Passages> {
-    let pages: Vec<_> = haystacks.iter().map(|haystack| Pieces::new(*haystack, budget / haystacks.len())).collect();
-    let search = Search::new(&pages, query);
-    within(budget, |budget| search.choose_of_results(budget))
+/// The passages of each page, and a verdict for each question. Each question has an equal share of the budget.
+pub fn of_results(haystacks: &[Haystack], questions: &[Question], budget: usize) -> (Vec<Passages>, Vec<Verdict>) {
+    let size = PieceSize::for_passages(budget / haystacks.len().clamp(1, USUAL_SOURCES).max(questions.len()));
+    let pages: Vec<_> = haystacks.iter().map(|haystack| Pieces::new(*haystack, size)).collect();
+    let inquiries: Vec<_> = questions.iter().map(|question| Inquiry::new(&pages, question)).collect();
+    // To an engine `-word` is an order, and no page should have the word.
+    let verdicts = inquiries.iter().map(|inquiry| inquiry.verdict(|may_be_operator| !may_be_operator)).collect();
+    let chars = haystacks.iter().map(|haystack| haystack.snapshot.total_chars).sum();
+    let are_short = questions.iter().all(|question| is_given_whole(chars, question.query, budget));
+    let whole = |budget| {
+        let mut chooser = Chooser::new(&pages, budget, 1);
+        (0..pages.len()).for_each(|page| chooser.take_in_order(page, 0..pages[page].all.len()));
+        chooser.finish_round().into_iter().map(|text| Passages { text, ..Passages::default() }).collect()
+    };
+    (within(budget, |budget| if are_short { whole(budget) } else { choose(&pages, &inquiries, budget, 0) }), verdicts)
 }
 
-/// The cost of a passage is known only nearly while others are chosen around it, so this checks the sum.
+/// The page's one best passage, with no marks.
+pub fn summary(snapshot: &Snapshot, query: &str, max_chars: usize) -> Option<String> {
+    let pages = [Pieces::new(Haystack { snapshot, offset: 0, target: None }, PieceSize::for_passages(2 * max_chars))];
+    let terms = Terms::for_passages(start_of(query, MAX_QUERY_CHARS));
+    Some(unmarked(&pages[0], rank::rank(&pages, &[0], &terms).pieces.first()?.piece, max_chars))
+}
+
+/// Whether a text is so short that passages would save little. Of a quotation, only the hits are wanted.
+pub fn is_given_whole(chars: usize, query: &str, budget: usize) -> bool {
+    chars <= budget.min(budget.max(DEFAULT_CHARS) / 4)
+        && !Terms::for_passages(start_of(query, MAX_QUERY_CHARS)).are_all_quoted()
+}
+
+/// A piece under its title, with as much of its section after it as fits.
+fn unmarked(page: &Pieces, piece: usize, max_chars: usize) -> String {
+    let title = page.context(piece).next().map(|title| format!("{}\n", outline::title(page.block(title))));
+    let title = title.unwrap_or_default();
+    let room = max_chars.saturating_sub(title.chars().count());
+    let fits =
+        |&next: &usize| page.are_siblings(piece, next) && page.chars(piece..next + 1) + 2 * (next - piece) <= room;
+    let parts = std::iter::once(piece).chain((piece + 1..).take_while(fits)).map(|at| page.all[at].part.clone());
+    let text = page.snapshot.document.render_parts(parts, Links::Labels).markdown;
+    start_of(&format!("{title}{text}"), max_chars).trim_end().to_owned()
+}
+
+/// A passage's cost depends on those around it, so the chooser may go a little over. Then it tries again with less.
 fn within(budget: usize, choose: impl Fn(usize) -> Vec<Passages>) -> Vec<Passages> {
     let mut aim = budget;
     loop {
@@ -69,78 +121,96 @@ fn within(budget: usize, choose: impl Fn(usize) -> Vec<Passages>) -> Vec<Passage
     }
 }
 
-struct Search<'a> {
-    pages: &'a [Pieces<'a>],
-    ranked: Vec<Candidate>,
+/// A question, and what its pages have for it.
+struct Inquiry {
+    pages: Vec<usize>,
+    terms: Terms,
+    ranking: Ranking,
     /// With its page, the first that has one.
-    named: Option<(usize, named::Named)>,
+    named: Option<(usize, Named)>,
 }
 
-impl<'a> Search<'a> {
-    fn new(pages: &'a [Pieces], query: &str) -> Self {
-        let query = start_of(query, MAX_QUERY_CHARS);
+impl Inquiry {
+    fn new(pages: &[Pieces], question: &Question) -> Self {
+        let query = start_of(question.query, MAX_QUERY_CHARS);
         let terms = Terms::for_passages(query);
-        let named = pages.iter().enumerate().find_map(|(at, page)| Some((at, named::find(page, query, &terms)?)));
-        Self { pages, ranked: rank::rank(pages, &terms), named }
+        let named = question.pages.iter().find_map(|&at| Some((at, named::find(&pages[at], query, &terms)?)));
+        Self { pages: question.pages.clone(), ranking: rank::rank(pages, &question.pages, &terms), terms, named }
     }
 
-    fn choose(&self, budget: usize, kept_free: usize) -> Vec<Passages> {
-        let mut chooser = Chooser::new(self.pages, budget);
-        let is_all = self.named.as_ref().is_some_and(|(_, named)| named.is_all_that_is_asked);
-        let first = self.take_named(&mut chooser, if is_all { budget } else { budget / 2 });
-        chooser.left = chooser.left.saturating_sub(kept_free);
-        self.take_rest(chooser, first)
+    /// `counts` is told whether a term may be an operator.
+    fn verdict(&self, counts: impl Fn(bool) -> bool) -> Verdict {
+        let terms = self.terms.all().iter().zip(self.ranking.has_term.iter().copied());
+        let coverage = Coverage::new(terms.filter(|(term, _)| counts(term.may_be_operator)));
+        Verdict { has_match: self.has_match(), coverage }
     }
 
-    fn choose_of_results(&self, budget: usize) -> Vec<Passages> {
-        let mut chooser = Chooser::new(self.pages, budget);
-        let all_fits = self.pages.iter().map(|page| page.snapshot.total_chars).sum::<usize>() <= budget;
-        if all_fits || self.ranked.is_empty() {
-            for (at, page) in self.pages.iter().enumerate() {
-                let share = if all_fits { chooser.left } else { chooser.left / (self.pages.len() - at) };
-                chooser.take_in_order(at, 0..page.all.len(), chooser.left - share);
+    fn has_match(&self) -> bool {
+        self.named.is_some() || !self.ranking.pieces.is_empty()
+    }
+
+    fn take_rest(&self, chooser: &mut Chooser, spent: usize, ceiling: usize) {
+        if !self.has_match() {
+            let share = chooser.left / self.pages.len().clamp(1, USUAL_SOURCES);
+            for &page in self.pages.iter().take(USUAL_SOURCES) {
+                chooser.within(share, |chooser| chooser.take_lead(page));
             }
-            let passages = |text| Passages { text, runners_up: Vec::new(), notice: None };
-            return chooser.finish_round().into_iter().map(passages).collect();
+        } else if self.terms.are_all_quoted() {
+            chooser.take_hits(&self.ranking.pieces);
+        } else {
+            chooser.take_best(&self.ranking.pieces, spent, ceiling);
         }
-        let first = self.take_named(&mut chooser, budget / 2);
-        // Each page is heard, since a second source confirms or contradicts the first.
-        for page in 0..self.pages.len() {
-            self.ranked.iter().find(|candidate| candidate.page == page).map(|best| chooser.take_around(best));
-        }
-        self.take_rest(chooser, first)
     }
+}
 
-    fn take_named(&self, chooser: &mut Chooser, share: usize) -> Vec<Passages> {
-        let too_long = self.named.as_ref().and_then(|(page, named)| {
-            let block = chooser.take_named(*page, named, &self.ranked, share)?;
-            Some((*page, block))
+fn choose(pages: &[Pieces], inquiries: &[Inquiry], budget: usize, kept_free: usize) -> Vec<Passages> {
+    let mut all: Vec<_> = pages.iter().map(|_| Passages::default()).collect();
+    let mut chooser = Chooser::new(pages, budget, inquiries.len());
+    let share = budget / inquiries.len();
+    let mut spent = vec![0; inquiries.len()];
+    for (inquiry, spent) in inquiries.iter().zip(&mut spent) {
+        let Some((page, named)) = &inquiry.named else { continue };
+        *spent = chooser.within(if named.is_all_that_is_asked { share } else { share / 2 }, |chooser| {
+            let too_long = chooser.take_named(*page, named, &inquiry.ranking.pieces);
+            all[*page].notices.extend(cut_notice(pages[*page].snapshot, &too_long));
         });
-        let passages = |(page, text): (usize, String)| {
-            let snapshot = self.pages[page].snapshot;
-            let notice = too_long.filter(|(of, _)| *of == page).map(|(_, block)| {
-                let title = outline::title(&snapshot.blocks()[block]);
-                format!("\"{title}\" does not fit whole. It starts at offset {}.", snapshot.offset(block, 0))
-            });
-            Passages { text, runners_up: Vec::new(), notice }
-        };
-        chooser.finish_round().into_iter().enumerate().map(passages).collect()
+    }
+    let named = chooser.finish_round();
+
+    chooser.left = chooser.left.saturating_sub(kept_free);
+    for (inquiry, spent) in inquiries.iter().zip(&mut spent) {
+        *spent += chooser.within(share.saturating_sub(*spent), |chooser| inquiry.take_rest(chooser, *spent, budget));
+    }
+    // What some questions did not need goes to the others.
+    for (at, inquiry) in inquiries.iter().enumerate().filter(|_| inquiries.len() > 1) {
+        chooser.within(chooser.left / (inquiries.len() - at), |chooser| inquiry.take_rest(chooser, spent[at], budget));
+    }
+    if inquiries.iter().all(|inquiry| !inquiry.terms.are_all_quoted()) {
+        chooser.close_short_gaps();
     }
 
-    fn take_rest(&self, mut chooser: Chooser, mut all: Vec<Passages>) -> Vec<Passages> {
-        let for_gaps = (chooser.left as f32 * GAP_SHARE) as usize;
-        chooser.left -= for_gaps;
-        chooser.take_best(&self.ranked);
-        chooser.left += for_gaps;
-        SHORT_GAP_CHARS.into_iter().for_each(|max_chars| chooser.close_gaps(max_chars));
-        let missed = self.ranked.iter().filter(|candidate| !chooser.is_given(candidate.page, candidate.piece));
-        for candidate in missed.take(MAX_RUNNERS_UP) {
-            all[candidate.page].runners_up.push(self.pages[candidate.page].all[candidate.piece].part.block);
+    let ranked = inquiries.iter().flat_map(|inquiry| &inquiry.ranking.pieces);
+    for missed in ranked.filter(|ranked| !chooser.is_given(ranked.page, ranked.piece)).take(MAX_RUNNERS_UP) {
+        all[missed.page].runners_up.push(pages[missed.page].all[missed.piece].part.block);
+    }
+    for ((passages, named), rest) in all.iter_mut().zip(named).zip(chooser.finish_round()) {
+        let separator = if named.is_empty() || rest.is_empty() { "" } else { "\n\n" };
+        passages.text = [named, rest].join(separator);
+    }
+    all
+}
+
+/// Says where the entries start that did not fit whole.
+fn cut_notice(snapshot: &Snapshot, blocks: &[usize]) -> Option<String> {
+    let place = |block: usize| (outline::title(&snapshot.blocks()[block]), snapshot.offset(block, 0));
+    let places: Vec<_> = blocks.iter().take(MAX_NAMED_IN_NOTICE).map(|&block| place(block)).collect();
+    match &places[..] {
+        [] => None,
+        [(title, offset)] => Some(format!("\"{title}\" does not fit whole. It starts at offset {offset}.")),
+        _ => {
+            let list: Vec<_> = places.iter().map(|(title, offset)| format!("{title} @{offset}")).collect();
+            let more = if blocks.len() > places.len() { "; …" } else { "" };
+            Some(format!("{} sections do not fit whole (title @offset): {}{more}.", blocks.len(), list.join("; ")))
         }
-        for (passages, rest) in all.iter_mut().zip(chooser.finish_round()) {
-            let separator = if passages.text.is_empty() || rest.is_empty() { "" } else { "\n\n" };
-            passages.text.extend([separator, &rest]);
-        }
-        all
     }
 }

@@ -1,9 +1,10 @@
 //! Finds the entries that a query names, as `subprocess.run` names a function and "what changed in 1.80" a release.
 
 use super::pieces::Pieces;
+use super::versions::VersionRange;
 use crate::read::outline::function_name;
 use crate::read::snapshot::is_entry;
-use crate::words::{Terms, fold, version_number};
+use crate::words::{Terms, fold, keywords, version_number};
 
 /// More entries than this with one name are not what was asked for, but a pattern of the page.
 const MAX_NAMESAKES: usize = 12;
@@ -24,6 +25,8 @@ enum Fit {
     Name,
     /// The query is the last part of a dotted name.
     LastPart,
+    /// The title has just the words that the query adds to the page's subject.
+    Words,
     Version,
     /// A flag or a dotted name among the query's words is the name.
     Mention,
@@ -39,37 +42,58 @@ pub fn find(page: &Pieces, query: &str, terms: &Terms) -> Option<Named> {
     let asked = query.trim_matches(['"', '\'', '`']).trim_end_matches("()");
     let blocks = page.snapshot.blocks();
     let entries = (0..blocks.len()).filter(|&at| is_entry(&blocks[at]) && page.of_block(at).start >= page.start);
-    let fitting: Vec<_> = entries
-        .filter(|&at| is_part(page, at))
-        .filter_map(|at| Some((fit(blocks[at].text.as_str(), asked, terms)?, at)))
-        .collect();
-
-    let best = fitting.iter().map(|(fit, _)| *fit).min()?;
-    let mut named: Vec<usize> = Vec::new();
-    for (_, at) in fitting.into_iter().filter(|(fit, _)| *fit == best) {
-        if named.last().is_none_or(|&last| blocks[last].end <= at) {
-            named.push(at);
+    let (parts, subjects): (Vec<_>, Vec<_>) = entries.partition(|&at| is_part(page, at));
+    let title = |at: usize| blocks[at].text.as_str();
+    if let Some(range) = VersionRange::of(&query) {
+        let is_release = |&at: &usize| !is_numbered(title(at), terms) && range.holds_title(title(at));
+        let releases = outermost(page, parts.iter().copied().filter(is_release));
+        if releases.len() > 1 {
+            return Some(Named { blocks: releases, is_all_that_is_asked: true });
         }
     }
+    // All of "What's new in 3.11" is about 3.11, so that names no part of it.
+    let in_subject: Vec<_> =
+        subjects.into_iter().flat_map(|at| terms.count_in(title(at)).found().collect::<Vec<_>>()).collect();
+    let own: Vec<_> =
+        (0..terms.all().len()).filter(|at| !in_subject.contains(at) && !terms.all()[*at].is_part).collect();
+    let fitting: Vec<_> = parts.into_iter().filter_map(|at| Some((fit(title(at), asked, terms, &own)?, at))).collect();
+    let best = fitting.iter().map(|(fit, _)| *fit).min()?;
+    let named = outermost(page, fitting.into_iter().filter(|(fit, _)| *fit == best).map(|(_, at)| at));
     (named.len() <= MAX_NAMESAKES).then_some(Named { blocks: named, is_all_that_is_asked: best != Fit::Mention })
+}
+
+fn outermost(page: &Pieces, blocks: impl Iterator<Item = usize>) -> Vec<usize> {
+    let mut kept: Vec<usize> = Vec::new();
+    for at in blocks {
+        if kept.last().is_none_or(|&last| page.snapshot.blocks()[last].end <= at) {
+            kept.push(at);
+        }
+    }
+    kept
 }
 
 fn is_part(page: &Pieces, block: usize) -> bool {
     page.chars(page.of_block(block)) as f32 <= MAX_SHARE_OF_PAGE * page.chars(0..page.all.len()) as f32
 }
 
-fn fit(title: &str, asked: &str, terms: &Terms) -> Option<Fit> {
+/// `own` are the terms that are not in the page's subject.
+fn fit(title: &str, asked: &str, terms: &Terms, own: &[usize]) -> Option<Fit> {
     let counts = terms.count_in(title);
-    if !counts.has_any() && !terms.all().is_empty() {
+    if !counts.has_any() && counts.of_related.iter().all(|count| *count == 0) && !terms.all().is_empty() {
         return None;
     }
-    let literals = || counts.found().map(|at| &terms.all()[at]).filter(|term| term.is_written_name());
+    let literals = || {
+        counts.found().filter(|at| own.contains(at)).map(|at| &terms.all()[at]).filter(|term| term.is_written_name())
+    };
     let titles: Vec<_> = title.lines().map(|line| fold(line).replace("**", "").replace('`', "")).collect();
     let names: Vec<_> = titles.iter().flat_map(|title| names(title)).collect();
+    let has_own_words = !own.is_empty() && own.iter().all(|&at| counts.of_term[at] > 0);
     if names.contains(&asked) {
         Some(Fit::Name)
     } else if names.iter().any(|name| last_part(name) == asked || *name == last_part(asked)) {
         Some(Fit::LastPart)
+    } else if has_own_words && !terms.are_all_quoted() && keywords(unnumbered(title)).len() == own.len() {
+        Some(Fit::Words)
     } else if literals().any(|term| version_number(&term.text).is_some()) && !is_numbered(title, terms) {
         Some(Fit::Version)
     } else {
@@ -79,10 +103,17 @@ fn fit(title: &str, asked: &str, terms: &Terms) -> Option<Fit> {
 
 /// The title, and what else it is called: without its number or its remark, a function's name, or each of its flags.
 fn names(title: &str) -> Vec<&str> {
-    let unnumbered = title.split_once(' ').filter(|(number, _)| is_section_number(number)).map(|(_, rest)| rest);
     let without_remark = title.split_once(" (").map(|(name, _)| name);
     let flags = title.split([' ', ',', '=', '[']).filter(|word| title.starts_with('-') && word.starts_with('-'));
-    [Some(title), unnumbered, without_remark, function_name(title)].into_iter().flatten().chain(flags).collect()
+    [Some(title), Some(unnumbered(title)), without_remark, function_name(title)]
+        .into_iter()
+        .flatten()
+        .chain(flags)
+        .collect()
+}
+
+fn unnumbered(title: &str) -> &str {
+    title.split_once(' ').filter(|(number, _)| is_section_number(number)).map_or(title, |(_, rest)| rest)
 }
 
 fn last_part(name: &str) -> &str {

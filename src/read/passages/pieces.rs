@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use crate::read::document::{Block, Kind, Links, Part};
 use crate::read::snapshot::{Snapshot, is_entry, start_of};
+use crate::words::{Quotation, Spelling};
 
 /// Nearly every paragraph is shorter, and so stays whole.
 const MAX_PROSE_CHARS: usize = 1500;
 const MAX_CODE_CHARS: usize = 900;
+const MAX_HIT_CHARS: usize = 400;
 /// A tiny budget must not make a piece of every word.
 const MIN_CUT_CHARS: usize = 40;
 /// A page with more of its text in links is an index, which is of no use without their targets.
@@ -46,8 +48,27 @@ pub struct Piece {
     pub is_label: bool,
 }
 
+/// How finely a page is cut.
+#[derive(Clone, Copy)]
+pub struct PieceSize {
+    max_chars: usize,
+    /// Each line of a text file is a piece of its own.
+    is_by_line: bool,
+}
+
+impl PieceSize {
+    /// No piece may take so much of a small budget that its headings do not fit.
+    pub fn for_passages(budget: usize) -> Self {
+        Self { max_chars: budget / 2, is_by_line: false }
+    }
+
+    pub fn for_hits(budget: usize) -> Self {
+        Self { max_chars: MAX_HIT_CHARS.min(budget / 2), is_by_line: true }
+    }
+}
+
 impl<'a> Pieces<'a> {
-    pub fn new(haystack: Haystack<'a>, budget: usize) -> Self {
+    pub fn new(haystack: Haystack<'a>, size: PieceSize) -> Self {
         let snapshot = haystack.snapshot;
         let mut pieces = Self {
             snapshot,
@@ -59,27 +80,29 @@ impl<'a> Pieces<'a> {
             chars_before: vec![0],
             pdf_pages: Vec::new(),
         };
-        (0..snapshot.blocks().len()).for_each(|block| pieces.add(block, budget));
+        (0..snapshot.blocks().len()).for_each(|block| pieces.add(block, size));
         pieces.firsts.push(pieces.all.len());
         let offset_of = |piece: &Piece| snapshot.offset(piece.part.block, piece.part.range.start);
         pieces.start = pieces.all.partition_point(|piece| offset_of(piece) <= haystack.offset).saturating_sub(1);
         pieces
     }
 
-    fn add(&mut self, at: usize, budget: usize) {
+    fn add(&mut self, at: usize, size: PieceSize) {
         let block = &self.snapshot.blocks()[at];
         let is_label = self.snapshot.introduces(at);
         let entry = self.snapshot.document.ancestors(at).find(|&above| is_entry(&self.snapshot.blocks()[above]));
         let usual = if matches!(block.kind, Kind::Code { .. }) { MAX_CODE_CHARS } else { MAX_PROSE_CHARS };
-        // No piece may take so much of a small budget that its headings do not fit.
-        let max_chars = if is_label { usual } else { usual.min(budget / 2).max(MIN_CUT_CHARS) };
+        let max_chars = if is_label { usual } else { usual.min(size.max_chars).max(MIN_CUT_CHARS) };
         if let Kind::Page { number } = block.kind {
             self.pdf_pages.push((at, number));
         }
         self.firsts.push(self.all.len());
         let mut start = 0;
         while start < block.text.len() {
-            let text = start_of(&block.text.as_str()[start..], max_chars);
+            let mut text = start_of(&block.text.as_str()[start..], max_chars);
+            if size.is_by_line && block.kind == Kind::Lines {
+                text = text.split_inclusive('\n').next().unwrap_or(text);
+            }
             self.chars_before.push(self.chars_before[self.all.len()] + text.chars().count());
             let part = Part { block: at, range: start..start + text.len() };
             self.all.push(Piece { part, entry, is_label: is_label && start == 0 });
@@ -126,6 +149,24 @@ impl<'a> Pieces<'a> {
         let title = self.all[piece].entry.map(|entry| self.firsts[entry]);
         let mut before = (title.map_or(0, |title| title + 1)..piece).rev();
         before.all(|other| self.all[other].is_label && !is_entry(self.block(other)))
+    }
+
+    /// Each exact hit, as the pieces that it runs through. A quotation may cross paragraphs and a PDF's pages.
+    pub fn hits(&self, quotation: &Quotation) -> Vec<Range<usize>> {
+        let mut spelling = Spelling::default();
+        let mut ends = Vec::with_capacity(self.all.len());
+        for (at, piece) in self.all.iter().enumerate() {
+            spelling.push(if piece.part.range.start == 0 { " " } else { "" });
+            match self.block(at).kind {
+                Kind::Page { .. } => {}
+                Kind::Code { .. } | Kind::Lines => spelling.push(self.text(at)),
+                _ => quotation.spell(self.text(at), &mut spelling),
+            }
+            ends.push(spelling.text.len());
+        }
+        let piece_at = |byte: usize| ends.partition_point(|end| *end <= byte);
+        let hits = spelling.text.match_indices(&quotation.spelling).filter(|(_, hit)| !hit.is_empty());
+        hits.map(|(start, hit)| piece_at(start)..piece_at(start + hit.len() - 1) + 1).collect()
     }
 
     pub fn pdf_page(&self, piece: usize) -> Option<usize> {

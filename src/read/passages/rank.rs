@@ -15,7 +15,6 @@ const LENGTH_PENALTY: f32 = 0.6;
 
 // What a match counts for, beside a word of the query in the piece itself.
 const RELATED_WORD: f32 = 0.3;
-const SYNONYM: f32 = 0.5;
 const LONE_CHARACTER: f32 = 0.3;
 const PAIR: f32 = 0.25;
 const IN_NEIGHBOUR: f32 = 0.25;
@@ -30,6 +29,7 @@ const TITLE_DECAY: f32 = 0.4;
 const LEAD: f32 = 1.15;
 const CODE: f32 = 0.7;
 const ONLY_LINKS: f32 = 0.5;
+const DEMOTED: f32 = 0.4;
 /// An article says the most in its first paragraphs. Half of the bonus is left after `START_CHARS`.
 const START_BONUS: f32 = 0.5;
 const START_CHARS: f32 = 1000.0;
@@ -37,28 +37,55 @@ const START_CHARS: f32 = 1000.0;
 const RANK_PENALTY: f32 = 0.05;
 
 #[derive(Clone, Copy)]
-pub struct Candidate {
+pub struct RankedPiece {
     pub page: usize,
     pub piece: usize,
     pub score: f32,
 }
 
-/// The best first. `pages` are in the order of a search's results.
-pub fn rank(pages: &[Pieces], terms: &Terms) -> Vec<Candidate> {
-    let count =
-        |page: &Pieces| (0..page.all.len()).map(|piece| Found::new(&terms.count_in(page.text(piece)))).collect();
-    let found: Vec<Vec<Found>> = pages.iter().map(count).collect();
+pub struct Ranking {
+    /// The best first.
+    pub pieces: Vec<RankedPiece>,
+    /// For each term, whether some page has it.
+    pub has_term: Vec<bool>,
+}
+
+/// Ranks the pages with these indexes, which are in the order of a search's results.
+pub fn rank(all_pages: &[Pieces], indexes: &[usize], terms: &Terms) -> Ranking {
+    let mut has_term = vec![false; terms.all().len()];
+    let found: Vec<_> = indexes.iter().map(|&page| features(&all_pages[page], terms, &mut has_term)).collect();
     let statistics = Statistics::new(&found, terms);
-    let mut candidates = Vec::new();
-    for (at, (page, found)) in pages.iter().zip(&found).enumerate() {
-        let scorer = Scorer { page, found, statistics: &statistics };
+    let mut pieces = Vec::new();
+    for (rank, (&at, found)) in indexes.iter().zip(&found).enumerate() {
+        let page = &all_pages[at];
+        let scorer = Scorer { page, found, statistics: &statistics, is_exact: terms.are_all_quoted() };
         for (piece, score) in scorer.scores() {
-            let place = if pages.len() > 1 { place_factor(at, page.chars(0..piece)) } else { 1.0 };
-            candidates.push(Candidate { page: at, piece, score: score * place });
+            let place = if indexes.len() > 1 { place_factor(rank, page.chars(0..piece)) } else { 1.0 };
+            pieces.push(RankedPiece { page: at, piece, score: score * place });
         }
     }
-    candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
-    candidates
+    pieces.sort_by(|a, b| b.score.total_cmp(&a.score));
+    Ranking { pieces, has_term }
+}
+
+/// Of each piece. It also notes which terms the page has.
+fn features(page: &Pieces, terms: &Terms, has_term: &mut [bool]) -> Vec<Features> {
+    let of_piece = |piece| {
+        let counts = terms.count_in(page.text(piece));
+        for (at, term) in terms.all().iter().enumerate() {
+            has_term[at] |= counts.of_term[at] > 0 || (term.quoted.is_some() && counts.of_related[at] > 0);
+        }
+        Features::new(&counts)
+    };
+    let mut found: Vec<_> = (0..page.all.len()).map(of_piece).collect();
+    for (at, term) in terms.all().iter().enumerate() {
+        let hits = term.quoted.iter().flat_map(|(_, quotation)| page.hits(quotation));
+        for piece in hits.filter(|pieces| pieces.len() > 1).flatten() {
+            found[piece].features.push((at, 1.0));
+            has_term[at] = true;
+        }
+    }
+    found
 }
 
 fn place_factor(rank: usize, chars_before: usize) -> f32 {
@@ -67,17 +94,15 @@ fn place_factor(rank: usize, chars_before: usize) -> f32 {
 }
 
 /// What a piece has of the query. A feature is a term, or two terms that stand together.
-struct Found {
+struct Features {
     words: f32,
     features: Vec<(usize, f32)>,
 }
 
-impl Found {
+impl Features {
     fn new(counts: &Counts) -> Self {
-        let terms = (0..counts.of_term.len()).map(|at| {
-            let alike = RELATED_WORD * counts.of_related[at] as f32 + SYNONYM * counts.of_synonym[at] as f32;
-            counts.of_term[at] as f32 + alike
-        });
+        let count = |at: usize| counts.of_term[at] as f32 + RELATED_WORD * counts.of_related[at] as f32;
+        let terms = (0..counts.of_term.len()).map(count);
         let all = terms.chain(counts.of_pair.iter().map(|count| *count as f32));
         Self { words: counts.words as f32, features: all.enumerate().filter(|(_, count)| *count > 0.0).collect() }
     }
@@ -95,7 +120,7 @@ struct Statistics {
 }
 
 impl Statistics {
-    fn new(found: &[Vec<Found>], terms: &Terms) -> Self {
+    fn new(found: &[Vec<Features>], terms: &Terms) -> Self {
         let terms = terms.all();
         let pieces = found.iter().map(Vec::len).sum::<usize>() as f32;
         let mut pieces_with = vec![0.0; 2 * terms.len()];
@@ -127,8 +152,10 @@ impl Statistics {
 
 struct Scorer<'a> {
     page: &'a Pieces<'a>,
-    found: &'a [Found],
+    found: &'a [Features],
     statistics: &'a Statistics,
+    /// The query is all in quotes, so only its hits are wanted.
+    is_exact: bool,
 }
 
 impl Scorer<'_> {
@@ -158,8 +185,8 @@ impl Scorer<'_> {
     fn is_candidate(&self, piece: usize) -> bool {
         let page = self.page;
         let label_before = piece.checked_sub(1).filter(|&before| page.all[before].is_label);
-        let mut near =
-            self.neighbours(piece).chain([piece]).chain(label_before).chain(self.labels_above(piece).take(1));
+        let around = self.neighbours(piece).chain(self.labels_above(piece).take(1)).filter(|_| !self.is_exact);
+        let mut near = label_before.into_iter().chain([piece]).chain(around);
         !page.all[piece].is_label && near.any(|at| !self.found[at].features.is_empty())
     }
 
@@ -193,6 +220,9 @@ impl Scorer<'_> {
         }
         if matches!(block.kind, Kind::Code { .. }) {
             factor *= CODE;
+        }
+        if block.is_demoted {
+            factor *= DEMOTED;
         }
         if self.page.links == Links::Labels {
             factor *= 1.0 - (1.0 - ONLY_LINKS) * link_share(block);

@@ -13,12 +13,16 @@ fn whole(snapshot: &Snapshot) -> Haystack<'_> {
 }
 
 fn best(page: &Snapshot, query: &str, budget: usize) -> String {
-    of_page(whole(page), query, budget, 0).unwrap().text
+    of_page(whole(page), query, budget, 0).0.text
 }
 
 fn of_all(pages: &[Snapshot], query: &str, budget: usize) -> Vec<String> {
     let haystacks: Vec<_> = pages.iter().map(whole).collect();
-    of_results(&haystacks, query, budget).into_iter().map(|passages| passages.text).collect()
+    of_results(&haystacks, &[Question { query, pages: (0..pages.len()).collect() }], budget)
+        .0
+        .into_iter()
+        .map(|passages| passages.text)
+        .collect()
 }
 
 /// Each term with its paragraphs.
@@ -50,7 +54,7 @@ fn passages_come_in_page_order_under_their_headings_with_offsets_and_anchors() {
         offset("## 安装"),
     );
     assert_eq!(best(&page, "代理 retry", 200), expected);
-    assert!(of_page(whole(&page), "zebra", 200, 0).is_none());
+    assert!(!of_page(whole(&page), "zebra", 200, 0).1.has_match);
 }
 
 #[test]
@@ -84,8 +88,8 @@ fn a_named_entry_comes_first_and_whole() {
         assert!(first_run.contains("#pot.brew]\n\npot.brew(leaves"), "{query}: {found}");
         assert_eq!(first_run.matches("Nothing here").count(), 12, "{query}: {found}");
     }
-    let cut = of_page(whole(&page), "pot.brew", 400, 0).unwrap();
-    assert!(cut.text.contains("point 0 ") && cut.notice.unwrap().contains("does not fit"));
+    let cut = of_page(whole(&page), "pot.brew", 400, 0).0;
+    assert!(cut.text.contains("point 0 ") && cut.notices[0].contains("does not fit"));
 }
 
 #[test]
@@ -162,7 +166,7 @@ fn no_page_overruns_its_budget_and_each_mark_leads_into_the_page() {
 
         let page = &pages[0];
         let haystack = Haystack { offset: random.usize(..page.total_chars), ..whole(page) };
-        let Some(found) = of_page(haystack, query, budget, budget / 10) else { continue };
+        let (found, _) = of_page(haystack, query, budget, budget / 10);
         assert!(found.text.chars().count() <= budget, "{}", page.markdown());
         for mark in found.text.split(MARK_START).skip(1).map(|rest| rest.split(']').next().unwrap()) {
             let (offset, anchor) = mark.split_once(" #").map_or((mark, None), |(offset, name)| (offset, Some(name)));

@@ -1,31 +1,46 @@
-//! `search --read`: reads the first sources of a finished search, and spends one budget on their best passages.
+//! A search's sources with what was read of them: `search --read`, summaries, and batches of queries.
 
 mod download;
 mod evidence;
+mod listing;
 
-use std::sync::Arc;
+use std::time::Duration;
 
+use self::download::{PageOutcome, PageRace};
 pub use self::evidence::Evidence;
-use self::evidence::Reading;
+use self::evidence::{ListedSource, SourceText};
+pub use self::listing::{Listing, Searched};
 use super::budget::{self, Budget};
-use super::page::Credits;
-use super::passages::{self, Haystack};
+use super::fragment;
+use super::page::{Credits, ReadError, THIRD_PARTY};
+use super::passages::{self, Haystack, Question};
+use super::reader::Reader;
 use super::snapshot::Snapshot;
-use super::{Reader, THIRD_PARTY};
 use crate::config::Config;
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
-use crate::provider::Reply;
+use crate::provider::{Reply, Source};
 use crate::sys::sync::Cancel;
 
 const OFFSETS: &str = "… marks a gap; to read around a passage, read its source's URL from its offset.";
+const SUMMARY_CHARS: usize = 800;
+/// With the time to choose the passages, summaries cost at most half a second.
+const SUMMARY_WAIT: Duration = Duration::from_millis(400);
 
-/// How many sources to read, and the budget for all of them.
+/// How many sources to read, and what to give of them.
 pub struct ReadSources {
     count: usize,
-    budget: Budget,
+    /// For the passages of all sources. Without one, each gets a summary.
+    budget: Option<Budget>,
     /// What the passages should answer, when the caller says more than its search's words.
     pub question: Option<String>,
+}
+
+/// The pages of one search, which start while its engines are still answering.
+pub struct PendingPages {
+    race: PageRace,
+    max_offered: usize,
+    max_wait: Option<Duration>,
 }
 
 impl ReadSources {
@@ -39,60 +54,124 @@ impl ReadSources {
             return Err(Error::new(Code::InvalidQuery, message, "ask for fewer; three is often enough"));
         }
         let budget = Budget::new(max_chars, max_bytes)?;
-        Ok((count > 0).then_some(Self { count, budget, question: None }))
+        Ok((count > 0).then_some(Self { count, budget: Some(budget), question: None }))
     }
-}
 
-impl Reader {
-    pub fn read_sources(
+    pub fn summaries(count: usize) -> Option<Self> {
+        (count > 0).then_some(Self { count: count.min(Self::MAX), budget: None, question: None })
+    }
+
+    /// Summaries only add to a search, which is as good without them.
+    pub fn is_optional(&self) -> bool {
+        self.budget.is_none()
+    }
+
+    /// The pages to wait for. The queries of a batch share the limit.
+    pub fn count_for_each(&self, queries: usize) -> usize {
+        self.count.min(Self::MAX.div_ceil(queries))
+    }
+
+    pub fn start(
         &self,
+        reader: &Reader,
         context: &Context,
         config: &Config,
-        query: &str,
-        reply: Reply,
-        wanted: ReadSources,
+        queries: usize,
         cancel: &Cancel,
-    ) -> Evidence {
-        let urls: Vec<_> = reply.sources.iter().map(|source| source.url.as_str()).collect();
-        let pages = download::first_pages(self, context, config, &urls, wanted.count, cancel);
-        let query = wanted.question.map_or(query.to_owned(), |question| format!("{query} {question}"));
-        // The sources that were not tried give way before any passage does.
-        let tried = Reply { sources: reply.sources[..pages.len()].to_vec(), ..reply.clone() };
-        let (mut evidence, is_shortened) =
-            wanted.budget.spend(|chars| with_passages(tried.clone(), &pages, &query, chars), Evidence::bytes);
-        evidence.reply.sources = reply.sources;
+    ) -> PendingPages {
+        let count = self.count_for_each(queries);
+        let race = PageRace::start(reader, context, config, count, cancel);
+        match self.budget {
+            Some(_) => PendingPages { race, max_offered: usize::MAX, max_wait: None },
+            None => PendingPages { race, max_offered: count, max_wait: Some(SUMMARY_WAIT) },
+        }
+    }
+
+    pub fn evidence(&self, listing: Listing) -> Evidence {
+        let Some(budget) = self.budget else { return with_summaries(listing) };
+        let make = |chars| self.with_passages(&listing, chars);
+        // The sources without passages give way before any passage does.
+        let (mut evidence, is_shortened) = budget.spend(make, Evidence::least_bytes);
         if is_shortened {
             evidence.reply.notices.push(budget::shortened("Read a source for more of it."));
         }
         evidence
     }
+
+    fn with_passages(&self, listing: &Listing, budget: usize) -> Evidence {
+        let mut evidence = listing.evidence.clone();
+        let read: Vec<_> = listing.snapshots().collect();
+        let haystacks: Vec<_> =
+            read.iter().map(|(at, page)| haystack(page, &evidence.sources[*at].source.url)).collect();
+        let asked = evidence
+            .queries
+            .iter()
+            .map(|query| self.question.as_ref().map_or(query.clone(), |more| format!("{query} {more}")));
+        let asked: Vec<_> = asked.collect();
+        let pages_of = |query: usize| {
+            (0..read.len()).filter(|&page| evidence.sources[read[page].0].queries.contains(&query)).collect()
+        };
+        let questions = asked.iter().enumerate().map(|(at, query)| (at, Question { query, pages: pages_of(at) }));
+        let (queries, questions): (Vec<_>, Vec<_>) =
+            questions.filter(|(_, question)| !question.pages.is_empty()).unzip();
+
+        for (source, page) in evidence.sources.iter_mut().zip(&listing.pages) {
+            if let PageOutcome::Failed(error) = page {
+                source.text = Some(Err(ReadError(error.clone())));
+            }
+        }
+        if questions.is_empty() {
+            return evidence;
+        }
+        let (found, verdicts) = passages::of_results(&haystacks, &questions, budget);
+        evidence.reply.notices.push(THIRD_PARTY.to_owned());
+        for (query, verdict) in queries.into_iter().zip(verdicts) {
+            let miss = "No passage matches the query, so only the pages' starts are given.";
+            let notices = verdict.coverage.notice("on the pages that were read").into_iter();
+            notices
+                .chain((!verdict.has_match).then(|| miss.to_owned()))
+                .for_each(|notice| evidence.note(query, &notice));
+        }
+        if found.iter().any(|passages| passages.text.contains(passages::MARK_START)) {
+            evidence.reply.notices.push(OFFSETS.to_owned());
+        }
+        for ((at, page), passages) in read.into_iter().zip(found) {
+            let notices = [page.document.notices.clone(), passages.notices].concat();
+            evidence.sources[at].text =
+                Some(Ok(SourceText { credits: Credits::of(page), markdown: passages.text, notices }));
+        }
+        evidence
+    }
 }
 
-fn with_passages(mut reply: Reply, pages: &[Result<Arc<Snapshot>>], query: &str, budget: usize) -> Evidence {
-    let haystacks: Vec<_> = (pages.iter().zip(&reply.sources))
-        .filter_map(|(page, source)| {
-            let snapshot = page.as_ref().ok()?;
-            let (target, _) = super::target(snapshot, &source.url);
-            let target = target.filter(|target| !target.is_left_out && target.offset > 0).map(|target| target.block);
-            Some(Haystack { snapshot, offset: 0, target })
-        })
-        .collect();
-    let found = passages::of_results(&haystacks, query, budget);
-    if !found.is_empty() {
-        reply.notices.push(THIRD_PARTY.to_owned());
-    }
-    if found.iter().any(|passages| passages.text.contains(passages::MARK_START)) {
-        reply.notices.push(OFFSETS.to_owned());
+impl PendingPages {
+    /// The good sources so far, the best first.
+    pub fn offer(&self, sources: &[Source]) {
+        self.race.offer(&self.urls(sources));
     }
 
-    let mut found = found.into_iter();
-    let mut reading = |(page, number): (&Result<Arc<Snapshot>>, usize)| {
-        let snapshot = page.as_ref().map_err(Error::clone)?;
-        let passages = found.next().expect("each page has its passages");
-        let notices = snapshot.document.notices.iter().chain(&passages.notice);
-        reply.notices.extend(notices.map(|notice| format!("Source {number}: {notice}")));
-        Ok(Reading { credits: Credits::of(snapshot), markdown: passages.text })
-    };
-    let readings = pages.iter().zip(1..).map(&mut reading).collect();
-    Evidence { reply, readings }
+    pub fn finish(self, reply: Reply) -> Searched {
+        let urls = self.urls(&reply.sources);
+        let pages = self.race.finish(&urls, self.max_wait);
+        Searched { reply, pages }
+    }
+
+    fn urls<'a>(&self, sources: &'a [Source]) -> Vec<&'a str> {
+        sources.iter().take(self.max_offered).map(|source| source.url.as_str()).collect()
+    }
+}
+
+fn with_summaries(listing: Listing) -> Evidence {
+    let mut evidence = listing.evidence.clone();
+    for (at, page) in listing.snapshots() {
+        let ListedSource { queries, summary, .. } = &mut evidence.sources[at];
+        *summary = passages::summary(page, &evidence.queries[queries[0]], SUMMARY_CHARS);
+    }
+    evidence
+}
+
+fn haystack<'a>(snapshot: &'a Snapshot, address: &str) -> Haystack<'a> {
+    let (target, _) = fragment::target_of(snapshot, address);
+    let target = target.filter(|target| !target.is_left_out && target.offset > 0).map(|target| target.block);
+    Haystack { snapshot, offset: 0, target }
 }

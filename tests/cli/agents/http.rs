@@ -13,6 +13,7 @@ use crate::provider::instance::{assert_mentions, healthy, using};
 use crate::support::{Mock, Reply, Run, Sandbox, engine_and_settings};
 
 const STATELESS: &str = "2026-07-28";
+const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 
 fn site() -> Mock {
     Mock::new(|_| Reply::new(200, "Tea is a drink.").header("Content-Type", "text/plain"))
@@ -94,7 +95,15 @@ fn each_kind_of_request_gets_the_status_that_the_protocol_names() {
     let remote = Remote::start(&sandbox);
     let bearer = format!("Authorization: Bearer {}\r\n", remote.token);
     let bare = |line: &str, headers: &str| format!("{line} HTTP/1.1\r\nHost: server\r\n{headers}\r\n");
-    let stateless = |method| message(method, json!({"_meta": {"io.modelcontextprotocol/protocolVersion": STATELESS}}));
+    let naming =
+        |revision| json!({"_meta": {REVISION_KEY: revision, "io.modelcontextprotocol/clientCapabilities": {}}});
+    let stateless = |method| message(method, naming(STATELESS));
+    let listing = |params| {
+        remote.request(
+            &format!("MCP-Protocol-Version: {STATELESS}\r\nMcp-Method: tools/list\r\n"),
+            &message("tools/list", params),
+        )
+    };
     let repeating = |method| format!("MCP-Protocol-Version: {STATELESS}\r\nMcp-Method: {method}\r\n");
     for (request, status, code) in [
         (bare("GET /healthz", ""), 200, None),
@@ -113,6 +122,11 @@ fn each_kind_of_request_gets_the_status_that_the_protocol_names() {
         (remote.request(&repeating("resources/list"), &stateless("resources/list")), 404, Some(-32601)),
         (remote.request(&repeating("ping"), &stateless("tools/list")), 400, Some(-32020)),
         (remote.request("", &stateless("tools/list")), 400, Some(-32020)),
+        (remote.request(&repeating("ping"), &stateless("ping")), 404, Some(-32601)),
+        (remote.request(&repeating("initialize"), &stateless("initialize")), 404, Some(-32601)),
+        (listing(naming("2099-01-01")), 400, Some(-32020)),
+        (listing(json!({})), 400, Some(-32602)),
+        (listing(json!({"_meta": {REVISION_KEY: STATELESS}})), 400, Some(-32602)),
     ] {
         let answer = remote.ask(&request);
         let found = serde_json::from_str::<Value>(&answer.body).ok().and_then(|reply| reply["error"]["code"].as_i64());

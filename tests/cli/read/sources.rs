@@ -20,19 +20,17 @@ fn page(path: &str) -> Reply {
 }
 
 #[test]
-fn the_first_sources_are_read_at_once_and_one_that_refuses_is_replaced() {
-    // No page is sent until all three have been asked for.
-    let together = Barrier::new(3);
+fn the_first_sources_are_read_at_once_and_one_that_refuses_fails_alone() {
+    // No page is sent until all four have been asked for.
+    let together = Barrier::new(4);
     let site = Mock::new(move |request| {
-        if request.path() != "/next" {
-            together.wait();
-        }
+        together.wait();
         if request.path() == "/gone" { Reply::new(404, "") } else { page(request.path()) }
     });
-    let instance = finding(&site, &["one", "gone", "two", "next", "unread"]);
+    let instance = finding(&site, &["one", "gone", "two", "next"]);
     let sandbox = using(&instance.url, "");
     let reply =
-        sandbox.run(&["search", "oolong", "--read", "3", "--max-chars", "300", "--allow-host", "127.0.0.1"]).ok();
+        sandbox.run(&["search", "oolong", "--read", "4", "--max-chars", "300", "--allow-host", "127.0.0.1"]).ok();
     let sources = reply["sources"].as_array().unwrap();
     let passages = [0, 2, 3].map(|at| sources[at]["markdown"].as_str().unwrap());
     assert_mentions(passages[0], &["Oolong steeps three minutes, says /one."]);
@@ -41,7 +39,6 @@ fn the_first_sources_are_read_at_once_and_one_that_refuses_is_replaced() {
     assert_eq!(sources[1]["readError"]["status"], 404);
     assert!(passages.concat().chars().count() <= 300);
     assert_eq!((&sources[1]["readError"]["code"], &sources[1]["snippet"]), (&json!("page_failed"), &json!("Snippet")));
-    assert!(sources[4].get("markdown").or(sources[4].get("readError")).is_none());
 
     let refused = Client::rpc(&sandbox).call("search", json!({"query": "oolong", "read": 1, "maxChars": 300}));
     assert_eq!(refused["sources"][0]["readError"]["code"], "address_refused");
@@ -49,7 +46,7 @@ fn the_first_sources_are_read_at_once_and_one_that_refuses_is_replaced() {
 }
 
 #[test]
-fn a_page_that_never_comes_is_replaced_in_time() {
+fn a_page_that_never_comes_is_a_plain_source() {
     let site = Mock::raw(|request, stream| match request.path() {
         "/never" => drop(std::io::copy(stream, &mut std::io::sink())),
         path => stream.write_all(&page(path).bytes()).unwrap(),
@@ -58,9 +55,10 @@ fn a_page_that_never_comes_is_replaced_in_time() {
     let sandbox = using(&instance.url, "allowHosts: 127.0.0.1\ntimeoutMs: 7000");
     let call = json!({"name": "web_search", "arguments": {"query": "oolong", "read": 1}});
     let result = Client::of(&sandbox, &["mcp"]).call("tools/call", call);
-    assert_eq!(result["structuredContent"]["sources"][0]["readError"]["code"], "timeout");
+    let unread = &result["structuredContent"]["sources"][0];
+    assert!(unread.get("markdown").or(unread.get("readError")).is_none(), "{unread}");
     assert_mentions(&result["structuredContent"].to_string(), &["says /one.", "third party"]);
-    assert_mentions(result["content"][0]["text"].as_str().unwrap(), &["Not read: ", "says /one.", "third party"]);
+    assert_mentions(result["content"][0]["text"].as_str().unwrap(), &["Snippet", "says /one.", "third party"]);
 }
 
 fn search_over_mcp(instance: &Mock, arguments: Value) -> (String, Value) {
@@ -74,7 +72,8 @@ fn search_over_mcp(instance: &Mock, arguments: Value) -> (String, Value) {
 fn a_model_gets_passages_with_their_credits_and_few_other_sources() {
     let site = Mock::new(|request| match request.path() {
         "/dull" => html(prose(200)),
-        _ => html(format!("<meta name=author content='A. Writer'>{}<p>Oolong steeps.</p>", prose(200))),
+        "/one" => html(format!("<meta name=author content='A. Writer'>{}<p>Oolong steeps.</p>", prose(200))),
+        _ => Reply::new(404, ""),
     });
     let instance = finding(&site, &["dull", "one", "3", "4", "5", "6", "7", "8", "9"]);
     let (text, reply) = search_over_mcp(&instance, json!({"query": "oolong", "read": 2}));

@@ -13,14 +13,14 @@ const GAP: &str = "…";
 const BLANK_LINE: &str = "\n\n";
 const MAX_ANCHOR_CHARS: usize = 60;
 
-pub struct Selection<'a> {
+pub struct Excerpt<'a> {
     pub page: &'a Pieces<'a>,
     chosen: BTreeSet<usize>,
     /// The pieces that start a run, each with what its mark costs.
     marks: HashMap<usize, usize>,
 }
 
-impl<'a> Selection<'a> {
+impl<'a> Excerpt<'a> {
     pub fn new(page: &'a Pieces) -> Self {
         Self { page, chosen: BTreeSet::new(), marks: HashMap::new() }
     }
