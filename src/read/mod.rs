@@ -99,8 +99,3 @@ impl Reader {
         PageView::new(self.copy(context, config, wanted, cancel)?, request, address, offset)
     }
 }
-
-/// Whether the address is of the user's own network, and so not for others to see.
-pub fn is_private(config: &Config, url: &str) -> Result<bool> {
-    Ok(address::Policy::allowing(&config.allow_hosts).is_private(&address::parse(url)?))
-}

@@ -13,7 +13,7 @@ use crate::home::Context;
 use crate::instance::{self, Instance, InstanceKind};
 use crate::jsonrpc::{Response, RpcError, parameters};
 use crate::provider::Cause;
-use crate::read::{self, ReadSources};
+use crate::read::{ReadSources, Reader};
 use crate::search::{CallCredential, Request};
 use crate::server::supervisor;
 use crate::session::Session;
@@ -136,7 +136,7 @@ impl Methods {
             "dsh" => dsh::route(context, parameters(params)?)?,
             "address" => {
                 let Address { url } = parameters(params)?;
-                json!({"private": read::is_private(&self.session.config(context)?, &url)?})
+                json!({"private": Reader::is_private(context, &self.session.config(context)?, &url)?})
             }
             "codes" => parameters(params).map(|Nothing {}| codes())?,
             _ => return Err(RpcError::method(method, METHODS)),
