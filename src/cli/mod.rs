@@ -16,6 +16,7 @@ mod rpc;
 mod search;
 mod server;
 mod setup;
+mod skill;
 mod summary;
 mod text;
 
@@ -80,6 +81,8 @@ enum Command {
     Connect(connect::Args),
     /// Take the tools away again, and restore the agents' files
     Disconnect(connect::Args),
+    /// Print a SKILL.md that teaches an agent with only a shell to search and read
+    Skill,
     /// Start the prepared server; downloads nothing
     Start,
     /// Stop the server
@@ -224,6 +227,10 @@ fn dispatch(cli: Cli, console: &Console) -> Result<()> {
         Command::Read(args) => read::run(args, context, console),
         Command::Connect(args) => connect::connect(&args, context, console),
         Command::Disconnect(args) => connect::disconnect(&args, context, console),
+        Command::Skill => {
+            skill::run(context, console);
+            Ok(())
+        }
         Command::Start => server::start(context, console),
         Command::Stop(args) => server::stop(&args, context, console),
         Command::Restart => server::restart(context, console),
