@@ -6,9 +6,11 @@
 
 mod devtools;
 mod locate;
+mod memory;
 mod process;
 mod profile;
 mod requests;
+mod sight;
 mod sockets;
 mod tab;
 

@@ -14,10 +14,12 @@ use crate::sys::environment::Environment;
 use crate::sys::text::single_spaced;
 use crate::sys::{disk, os, process};
 
-const FLAGS: [&str; 18] = [
+const FLAGS: [&str; 19] = [
     "--headless",
     // The browser ends by itself when this pipe closes, as it does when we die.
     "--remote-debugging-pipe",
+    // From an elevated terminal on Windows, it would start itself again without our pipes.
+    "--do-not-de-elevate",
     "--no-startup-window",
     "--no-first-run",
     "--no-default-browser-check",

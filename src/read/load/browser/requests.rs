@@ -17,6 +17,7 @@ use crate::read::document::{self, Download};
 use crate::read::fetch::{self, Client};
 use crate::read::load::CUT;
 use crate::sys::http::USER_AGENT;
+use crate::sys::http::redirect;
 
 const MAX_AT_ONCE: usize = 16;
 const MAX_REQUESTS: usize = 1000;
@@ -205,7 +206,7 @@ impl Request {
         let kept =
             response.headers().iter().filter(|(name, _)| !HOP_HEADERS.contains(name) && *name != header::LOCATION);
         let mut headers: Vec<_> = kept.map(|(name, value)| entry(name, &fetch::text_of(value))).collect();
-        if let Some(target) = fetch::redirect_target(response).and_then(|target| url.join(&target).ok()) {
+        if let Some(target) = redirect::target(url, response) {
             // Only http and https come back to us to be judged.
             address::for_request(target.clone())?;
             headers.push(entry(&header::LOCATION, target.as_str()));

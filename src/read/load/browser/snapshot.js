@@ -1,6 +1,6 @@
 /**
  * The page as it is drawn, with its shadow trees and its own frames in their places. It runs in the page.
- * @param {number} maxHtml The longest HTML to return; 0 when only the text is wanted.
+ * @param {number} maxHtml The longest HTML to return.
  */
 function snapshot(maxHtml) {
   const START_CHARS = 1000;
@@ -23,7 +23,7 @@ function snapshot(maxHtml) {
     const element = /** @type {Element} */ (node);
     // Scripts that hold a date, an author or a formula are content.
     const isData = element.matches("script[type*='ld+json'], script[type^='math/']");
-    if (element.matches("script, noscript, style, template") && !(isData && maxHtml > 0)) return;
+    if (element.matches("script, noscript, style, template") && !isData) return;
     const frame = /** @type {HTMLIFrameElement} */ (element).contentDocument?.body;
     const twin = parent.appendChild(frame ? inert.createElement("div") : inert.importNode(element));
     for (const child of drawnChildren(frame ?? element)) copy(child, twin);
@@ -31,15 +31,17 @@ function snapshot(maxHtml) {
 
   inert.documentElement.remove();
   copy(document.documentElement, inert);
+  const html = `<!doctype html>${inert.documentElement.outerHTML}`;
+  for (const script of inert.querySelectorAll("script")) script.remove();
   const text = (inert.body?.textContent ?? "").replace(/\s+/g, " ").trim();
-  const html = maxHtml > 0 ? `<!doctype html>${inert.documentElement.outerHTML}` : "";
   return {
     url: location.href,
     title: document.title.slice(0, START_CHARS).toWellFormed(),
+    loadedAt: performance.timeOrigin,
     isLoaded: document.readyState === "complete",
     textLength: text.length,
     // Half of a surrogate pair has no form in UTF-8.
     textStart: text.slice(0, START_CHARS).toWellFormed(),
-    html: html && html.length <= maxHtml ? html.toWellFormed() : null,
+    html: html.length <= maxHtml ? html.toWellFormed() : null,
   };
 }

@@ -46,3 +46,13 @@ fn only_root_runs_the_browser_without_its_sandbox() {
         assert_mentions(&Run::of(&mut as_user).fails("invalid_config"), &[said]);
     }
 }
+
+#[test]
+fn the_browser_is_told_not_to_start_itself_anew() {
+    let sandbox = Sandbox::new();
+    let program = sandbox.path("programs/chromium");
+    write_script(&program, r#"case "$*" in *--do-not-de-elevate*) echo stays ;; *) echo restarts ;; esac >&2"#);
+    sandbox.run(&["config", "set", "browser", program.to_str().unwrap()]).ok();
+    let site = Mock::new(|_| app(""));
+    assert_mentions(&read(&sandbox, &site.url, &[]).fails("invalid_config"), &["stays"]);
+}

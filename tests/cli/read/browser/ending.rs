@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{app, assert_nothing_is_left, browser_processes, count, profiles, with_browser};
+use super::{app, assert_nothing_is_left, browser_processes, count, profiles, text, with_browser};
 use crate::provider::client::Client;
 use crate::provider::instance::assert_mentions;
 use crate::read::html;
@@ -30,6 +30,48 @@ fn a_page_that_hangs_ends_at_the_deadline() {
     let sandbox = with_browser(&[site.port]);
     sandbox.run(&["config", "set", "timeoutMs", "8000"]).ok();
     assert_mentions(&sandbox.run(&["read", &site.url]).fails("timeout"), &["browser"]);
+    assert_nothing_is_left(&sandbox);
+}
+
+#[test]
+#[ignore = "needs Chromium, unshare and ip"]
+fn a_page_that_draws_and_never_rests_gives_what_it_drew() {
+    if !is_isolated() {
+        return;
+    }
+    for endless in ["for (;;);", "setTimeout(() => { for (;;) debugger; })", "setTimeout(() => location.reload(), 20)"]
+    {
+        let site = Mock::new(move |_| app(&format!("root.textContent = 'Green tea is mild. '.repeat(200); {endless}")));
+        let sandbox = with_browser(&[site.port]);
+        let page = sandbox.run(&["read", &site.url]).ok();
+        assert_mentions(text(&page), &["Green tea is mild."]);
+        assert_mentions(&page["notices"].to_string(), &["still loading"]);
+        assert_nothing_is_left(&sandbox);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium, unshare and ip"]
+fn a_slow_script_goes_on_after_each_look() {
+    if !is_isolated() {
+        return;
+    }
+    let slow = "for (const end = Date.now() + 2000; Date.now() < end; ); root.textContent = 'At last. '.repeat(400)";
+    let site = Mock::new(move |_| app(slow));
+    assert_mentions(text(&with_browser(&[site.port]).run(&["read", &site.url]).ok()), &["At last."]);
+}
+
+#[test]
+#[ignore = "needs Chromium, unshare and ip"]
+fn a_page_that_fills_typed_arrays_is_too_large() {
+    if !is_isolated() {
+        return;
+    }
+    let greedy =
+        "const kept = []; while (kept.length < 24) kept.push(new Uint8Array(50 << 20).fill(1)); for (;;) kept[0][0]++";
+    let site = Mock::new(move |_| app(greedy));
+    let sandbox = with_browser(&[site.port]);
+    assert_mentions(&sandbox.run(&["read", &site.url]).fails("too_large"), &["640 MiB"]);
     assert_nothing_is_left(&sandbox);
 }
 
