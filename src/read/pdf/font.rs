@@ -176,6 +176,21 @@ impl Character {
     }
 }
 
+/// The sign at a code of Symbol or Wingdings, which Word names in the same way. In other fonts the code is Unicode's.
+pub fn sign_of_symbol_font(font_name: &str, code: u32) -> String {
+    let name = font_name.to_lowercase();
+    let sign = match pictures(&name) {
+        Some(picture) => Some(picture(code & 0xff).into()),
+        None if name == "symbol" => {
+            let fonts = Fonts::new();
+            let symbol = fonts.cache.standard_font(StandardFont::Symbol, &fonts.programs);
+            symbol.and_then(|font| meaning(&font, CharCode { value: code & 0xff, len: 1 }))
+        }
+        None => char::from_u32(code).map(String::from),
+    };
+    sign.and_then(|sign| unicode::plain(&sign)).unwrap_or(UNKNOWN.into())
+}
+
 fn meaning(font: &hayro_font::Font, code: CharCode) -> Option<String> {
     let text = match font.glyph(font.map_code(code), code) {
         FontGlyph::Outline(glyph) => glyph.as_unicode(),

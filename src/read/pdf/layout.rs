@@ -6,7 +6,7 @@ use super::line::{Kind, Span};
 use super::place::share_a_column;
 use super::table::{self, Row, SEPARATOR};
 use super::words::{self, Compounds};
-use super::{order, unicode};
+use super::{order, unicode, values};
 
 /// From one baseline to the next, on a page with too little prose to measure it.
 const USUAL_LINE_STEP: f64 = 1.45;
@@ -14,8 +14,6 @@ const MAX_LINE_STEP: f64 = 2.6;
 /// A step this many times the page's usual one starts a paragraph.
 const PARAGRAPH_STEP: f64 = 1.15;
 const MAX_SIZE_CHANGE: f64 = 1.15;
-/// Shorter lines were ended by their writer, as in a list or an address.
-const MIN_WRAPPED_WIDTH: f64 = 14.0;
 const SURELY_WRAPPED_WIDTH: f64 = 30.0;
 const INDENT: std::ops::Range<f64> = 0.8..4.0;
 /// A loosely justified line has gaps of up to this between its words.
@@ -32,7 +30,7 @@ pub enum Part {
 }
 
 pub fn parts(spans: Vec<Span>, paper: Rect, compounds: &Compounds) -> Vec<Part> {
-    let rows = table::rows(spans);
+    let rows = table::rows(values::beside_their_labels(spans));
     let max_step = PARAGRAPH_STEP * usual_line_step(&rows);
     let mut placed: Vec<(Part, Rect)> = Vec::new();
     let mut lines = Vec::new();
@@ -61,7 +59,7 @@ fn is_running_header(rows: &[Row], paper: Rect) -> bool {
 
 fn usual_line_step(rows: &[Row]) -> f64 {
     let lines: Vec<_> = rows.iter().flat_map(|row| &row.cells).flat_map(|cell| &cell.lines).collect();
-    let prose = lines.windows(2).filter(|pair| is_long(pair[0]) && pair[0].kind == Kind::Text);
+    let prose = lines.windows(2).filter(|pair| pair[0].is_long() && pair[0].kind == Kind::Text);
     let mut steps: Vec<_> =
         prose.map(|pair| step(pair[0], pair[1])).filter(|step| (0.9..MAX_LINE_STEP).contains(step)).collect();
     steps.sort_by(f64::total_cmp);
@@ -161,7 +159,7 @@ fn is_wrapped(line: &Span, next: &Span, frame: Rect) -> bool {
     // Some line is always the longest, so before a capital or a number that alone proves little.
     let may_start_line = next.text.starts_with(|letter: char| letter.is_uppercase() || letter.is_numeric());
     let is_doubtful = may_start_line && line.place.width() < SURELY_WRAPPED_WIDTH * line.place.size;
-    is_long(line) && line.place.right + needed > frame.x1 && !is_entry && !is_doubtful
+    line.is_long() && line.place.right + needed > frame.x1 && !is_entry && !is_doubtful
 }
 
 fn code(lines: &[Span], frame: Rect, letter_width: f64) -> String {
@@ -180,10 +178,6 @@ fn code(lines: &[Span], frame: Rect, letter_width: f64) -> String {
 
 fn step(line: &Span, next: &Span) -> f64 {
     (next.place.baseline - line.place.baseline) / line.place.size.max(next.place.size)
-}
-
-fn is_long(line: &Span) -> bool {
-    line.place.width() > MIN_WRAPPED_WIDTH * line.place.size
 }
 
 fn is_code(line: &Span) -> bool {

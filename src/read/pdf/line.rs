@@ -33,6 +33,8 @@ const MAX_STACK_WIDTH: f64 = 6.0;
 const HANGING_RISE: std::ops::Range<f64> = 0.55..1.8;
 const HANGING_SIGNS: [char; 13] = ['√', '∑', '∏', '∫', '∮', '⋃', '⋂', '(', ')', '[', ']', '{', '}'];
 const MAX_SPACES_IN_CODE: usize = 100;
+/// Shorter lines were ended by their writer, as in a list or an address.
+const MIN_WRAPPED_WIDTH: f64 = 14.0;
 
 #[derive(Clone)]
 pub struct Span {
@@ -61,6 +63,11 @@ enum Script {
 }
 
 impl Span {
+    /// Whether it is wide enough to be a line of prose.
+    pub fn is_long(&self) -> bool {
+        self.place.width() > MIN_WRAPPED_WIDTH * self.place.size
+    }
+
     pub fn is_heading(&self) -> bool {
         matches!(self.kind, Kind::Heading { .. })
     }

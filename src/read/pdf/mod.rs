@@ -16,6 +16,7 @@ mod page;
 mod place;
 mod table;
 mod unicode;
+mod values;
 mod words;
 
 use std::time::Duration;
@@ -24,13 +25,13 @@ use hayro_syntax::object::Dict;
 use hayro_syntax::{DecryptionError, LoadPdfError, Pdf};
 
 use self::deadline::Deadline;
+pub use self::font::sign_of_symbol_font;
 use self::layout::Part;
 use self::page::Page;
 use self::words::Compounds;
 use super::document::{Builder, Document, Text, unsupported};
 use crate::error::{Error, Result};
 
-const MAX_PAGES: usize = 500;
 /// Under the worker's own limit, so that a slow file still gives its first pages.
 const TIME_FOR_PAGES: Duration = Duration::from_secs(5);
 
@@ -61,7 +62,7 @@ fn cannot_load(cause: LoadPdfError) -> Error {
 fn read_pages(pdf: &Pdf, deadline: &Deadline) -> Vec<Page> {
     let mut fonts = font::Fonts::new();
     let mut bookmarks = bookmarks::of(pdf);
-    let in_time = pdf.pages().iter().take(MAX_PAGES).take_while(|_| !deadline.has_passed());
+    let in_time = pdf.pages().iter().take_while(|_| !deadline.has_passed());
     let read = |page| {
         let drawing = content::draw(page, &mut fonts, deadline);
         let bookmarks = page.raw().obj_id().and_then(|id| bookmarks.remove(&id)).unwrap_or_default();

@@ -1,6 +1,6 @@
 //! Puts a page's parts in the order in which they are read.
 //!
-//! That is nearly always the order in which they were drawn, which no study of columns matches. So a part
+//! That is nearly always the order in which they were drawn, and detecting columns measured worse. So a part
 //! moves only if it was drawn after one that lies below it, as a title or a header may be.
 
 use hayro_font::kurbo::Rect;
@@ -16,25 +16,32 @@ pub fn for_reading<T>(parts: Vec<(T, Rect)>, paper: Rect) -> Vec<T> {
     if parts.len() > MAX_PARTS {
         return parts.into_iter().map(|(part, _)| part).collect();
     }
-    let precedes = |upper: Rect, lower: Rect| {
-        let is_header = is_in_top_margin(upper, paper);
+    let frames: Vec<_> = parts.iter().map(|(_, frame)| *frame).collect();
+    let heads_page: Vec<_> =
+        (0..frames.len()).map(|at| is_in_top_margin(frames[at], paper) || stands_alone(&frames, at)).collect();
+    let precedes = |upper: usize, lower: Rect| {
         let is_footer = lower.y0 > paper.y1 - MARGIN * paper.height();
-        upper.y1 < lower.y0 && (share_a_column(upper, lower) || is_header || is_footer)
+        frames[upper].y1 < lower.y0 && (share_a_column(frames[upper], lower) || heads_page[upper] || is_footer)
     };
-    let count_before = |lower: Rect| parts.iter().filter(|(_, upper)| precedes(*upper, lower)).count();
-    let mut unread_before: Vec<_> = parts.iter().map(|(_, frame)| count_before(*frame)).collect();
-    let mut waiting = parts;
+    let mut unread: Vec<_> = parts.into_iter().map(|(part, _)| Some(part)).collect();
     let mut ordered = Vec::new();
-    while !waiting.is_empty() {
-        let next = unread_before.iter().position(|count| *count == 0).unwrap_or(0);
-        unread_before.remove(next);
-        let (part, frame) = waiting.remove(next);
-        for ((_, lower), count) in waiting.iter().zip(&mut unread_before) {
-            *count -= usize::from(precedes(frame, *lower));
+    // Each part waits for those that precede it, and they are taken in the order in which they were drawn.
+    let mut waiting: Vec<_> = (0..frames.len()).rev().collect();
+    while let Some(&next) = waiting.last() {
+        match (0..frames.len()).find(|upper| unread[*upper].is_some() && precedes(*upper, frames[next])) {
+            Some(upper) => waiting.push(upper),
+            None => ordered.extend(waiting.pop().and_then(|next| unread[next].take())),
         }
-        ordered.push(part);
     }
     ordered
+}
+
+/// Whether nothing is beside it, and no column goes on from it. It is then read before all that is below it.
+fn stands_alone(frames: &[Rect], at: usize) -> bool {
+    let frame = frames[at];
+    let heads_column = frames.get(at + 1).is_some_and(|next| next.y0 > frame.y1 && share_a_column(frame, *next));
+    let is_beside = |other: usize| other != at && frames[other].y0 < frame.y1 && frame.y0 < frames[other].y1;
+    !heads_column && !(0..frames.len()).any(is_beside)
 }
 
 pub fn is_in_top_margin(frame: Rect, paper: Rect) -> bool {

@@ -13,6 +13,8 @@ use super::words::Compounds;
 const MAX_CELL_LINES: usize = 12;
 /// How far a cell's first line may lie above that of the cell before it.
 const MAX_CELL_RISE: f64 = 6.0;
+/// Text above a row and this many times its size is a title.
+const MIN_TITLE_SIZE: f64 = 1.2;
 const MAX_LINE_STEP_IN_CELL: f64 = 2.2;
 const MAX_GAP_BETWEEN_ROWS: f64 = 3.0;
 /// Rows of one cell between a table's others, such as the name of a group.
@@ -35,8 +37,9 @@ pub struct Cell {
 pub fn rows(spans: Vec<Span>) -> Vec<Row> {
     let mut rows: Vec<Row> = Vec::new();
     for span in spans {
+        let is_out_of_turn = is_above_last_row(&rows, &span);
         match rows.last_mut() {
-            _ if span.is_heading() => rows.push(Row::new(span)),
+            _ if span.is_heading() || is_out_of_turn => rows.push(Row::new(span)),
             Some(row) if row.continues_with(&span) => row.add_line(span),
             Some(row) if row.has_room_for(&span) => row.add_cell(span),
             _ => {
@@ -46,6 +49,17 @@ pub fn rows(spans: Vec<Span>) -> Vec<Row> {
         }
     }
     rows
+}
+
+/// A tall cell starts above its neighbours too, but not above the row before, nor in larger type.
+fn is_above_last_row(rows: &[Row], span: &Span) -> bool {
+    let bottom = span.place.baseline;
+    let [earlier @ .., last] = rows else { return false };
+    let is_row_before = |row: &&Row| row.cells.len() > 1 && last.cells.len() > 1 && row.frame.y1 <= last.frame.y0;
+    let is_above_previous =
+        earlier.last().filter(is_row_before).is_some_and(|row| bottom < row.frame.y1 + span.place.size / 4.0);
+    let is_title = span.place.size > MIN_TITLE_SIZE * last.cells[0].lines[0].place.size;
+    bottom < last.frame.y0 && (is_above_previous || is_title)
 }
 
 /// Where the last rows turn out to be the lines of a first cell, now that a second stands beside them.
@@ -124,7 +138,8 @@ fn starts_with_header(grid: &[Vec<String>]) -> bool {
     let is_sentence = |cell: &String| cell.chars().count() > MAX_HEADER_CELL_CHARS;
     // Two columns are mostly terms and their descriptions.
     let is_list = first.len() == 2 && !second.iter().any(is_figure);
-    !is_list && !first.iter().any(|cell| is_figure(cell) || is_sentence(cell))
+    let is_label = first[0].ends_with([':', '：']);
+    !is_list && !is_label && !first.iter().any(|cell| is_figure(cell) || is_sentence(cell))
 }
 
 /// Between texts that stand apart on a line, outside a table's columns.
