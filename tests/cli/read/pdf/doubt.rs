@@ -96,13 +96,6 @@ fn a_form_that_draws_itself_ends() {
 }
 
 #[test]
-fn only_the_first_500_pages_are_read() {
-    let page = read(Pdf::of(&["BT /F 10 Tf (Tea) Tj ET"; 501]).bytes()).ok();
-    assert!(page["markdown"].as_str().unwrap().ends_with("[page 500]\n\nTea"));
-    assert_mentions(&page["notices"].to_string(), &["first 500 of the PDF's 501 pages"]);
-}
-
-#[test]
 fn a_password_is_named_as_the_cause() {
     let key = "00".repeat(32);
     let encryption =

@@ -2,6 +2,8 @@
 
 use super::writer::{lines, text, text_in, utf16};
 use super::{Pdf, read, text_of, text_of_page};
+use crate::read::typed;
+use crate::support::{Mock, Sandbox};
 
 /// Rows 14 points apart, and columns 100.
 fn table(top: u32, rows: &[&[&str]]) -> String {
@@ -98,6 +100,38 @@ fn a_title_drawn_last_comes_first_and_columns_stay_whole() {
     let title = text_in("F", 30, 72, 690, "A title across both columns");
     let expected = format!("A title across both columns\n\n{}\n{}\nFooter", "Left\n".repeat(20), "Right\n".repeat(20));
     assert_eq!(text_of_page(&[footer, left, right, title].concat()), expected);
+}
+
+#[test]
+fn a_value_follows_its_label_in_whatever_order_they_were_drawn() {
+    let title = text_in("F", 20, 280, 700, "Invoice");
+    let labels = [text(72, 650, "Date:"), text(72, 636, "Due date:")];
+    let values = [text(200, 650, "3 May"), text(200, 636, "On delivery")];
+    for order in [[&labels[0], &labels[1], &values[0], &values[1]], [&values[1], &labels[0], &values[0], &labels[1]]] {
+        let expected = "Invoice\n\n|  |  |\n|---|---|\n| Date: | 3 May |\n| Due date: | On delivery |";
+        assert_eq!(text_of_page(&(order.map(String::as_str).concat() + &title)), expected);
+    }
+}
+
+#[test]
+fn a_table_that_is_drawn_column_by_column_keeps_its_rows() {
+    let columns = [(72, ["Tea", "Green", "Black"]), (172, ["From", "Japan", "India"]), (272, ["Heat", "70", "95"])];
+    assert_eq!(
+        text_of_page(&columns.map(|(x, column)| lines(x, 700, &column)).concat()),
+        "| Tea | From | Heat |\n|---|---|---|\n| Green | Japan | 70 |\n| Black | India | 95 |"
+    );
+}
+
+#[test]
+fn any_page_of_a_long_manual_is_found_by_a_fragment_or_a_query() {
+    let mut pdf = Pdf::new();
+    (1..=700).for_each(|number| drop(pdf.page(&text(72, 700, &format!("About topic{number}.")))));
+    let file = pdf.bytes();
+    let site = Mock::new(move |_| typed("application/pdf", file.clone()));
+    for (fragment, flags) in [("#page=650", &[][..]), ("", &["--query", "topic650"])] {
+        let page = crate::read::read(&Sandbox::new(), &format!("{}/manual{fragment}", site.url), flags).ok();
+        assert!(page["markdown"].as_str().unwrap().contains("About topic650."), "{}", page["markdown"]);
+    }
 }
 
 #[test]

@@ -6,15 +6,13 @@ mod layout;
 mod properties;
 mod writer;
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
-
 pub use self::writer::Pdf;
+use super::files::keep_as_fuzzing_seed;
 use super::{read_reply, typed};
 use crate::support::Run;
 
 fn read(file: Vec<u8>) -> Run {
-    keep_as_fuzzing_seed(&file);
+    keep_as_fuzzing_seed("pdf", &file);
     read_reply(typed("application/pdf", file))
 }
 
@@ -29,12 +27,4 @@ fn text_of(pdf: Pdf) -> String {
 #[track_caller]
 fn text_of_page(content: &str) -> String {
     text_of(Pdf::of(&[content]))
-}
-
-fn keep_as_fuzzing_seed(file: &[u8]) {
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pdfs");
-    let mut hasher = DefaultHasher::new();
-    file.hash(&mut hasher);
-    std::fs::create_dir_all(&folder).unwrap();
-    std::fs::write(folder.join(format!("{:x}.pdf", hasher.finish())), file).unwrap();
 }
