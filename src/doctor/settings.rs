@@ -36,12 +36,12 @@ const OFTEN_MISPLACED: [(&str, &[&str]); 4] = [
     ("use_default_settings.engines", &["keep_only", "remove"]),
 ];
 
-pub struct Examined {
+pub struct SettingsFindings {
     pub findings: Vec<Finding>,
     pub catalogue: Option<Catalogue>,
 }
 
-pub fn examine(context: &Context, file: &Path, can_load: bool, running: Option<&Report>) -> Examined {
+pub fn examine(context: &Context, file: &Path, can_load: bool, running: Option<&Report>) -> SettingsFindings {
     let document = settings::read(file);
     let name = file.display();
     let (mut findings, catalogue) = match (can_load.then(|| load(context, file)), &document) {
@@ -71,7 +71,7 @@ pub fn examine(context: &Context, file: &Path, can_load: bool, running: Option<&
         let message = "the file has changed since the server read it";
         findings.push(Finding::warning(CHECK, message, "run `searxng-bootstrap restart`").with_remedy(Remedy::Restart));
     }
-    Examined { findings, catalogue }
+    SettingsFindings { findings, catalogue }
 }
 
 fn load(context: &Context, file: &Path) -> Result<(Catalogue, Vec<String>)> {

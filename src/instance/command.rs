@@ -11,9 +11,9 @@ use crate::sys::os;
 use crate::sys::sync::locked;
 
 #[derive(Default)]
-pub struct OwnedCommand(Mutex<Option<Running>>);
+pub struct OwnedCommand(Mutex<Option<CommandProcess>>);
 
-struct Running {
+struct CommandProcess {
     child: Child,
     /// The child is tied to the thread that spawned it, which lives until this is dropped.
     _thread: Sender<()>,
@@ -37,7 +37,7 @@ impl OwnedCommand {
             let _ = released.recv();
         });
         let child = spawned.recv().expect("the thread reports first").or_cannot("run", Path::new(program))?;
-        *locked(&self.0) = Some(Running { child, _thread });
+        *locked(&self.0) = Some(CommandProcess { child, _thread });
         Ok(())
     }
 

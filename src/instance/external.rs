@@ -16,12 +16,12 @@ use crate::sys::sync::locked;
 
 #[derive(Default)]
 pub struct External {
-    nodes: Mutex<Vec<Arc<Node>>>,
+    nodes: Mutex<Vec<Arc<EndpointState>>>,
     recovery: Recovery,
     command: OwnedCommand,
 }
 
-struct Node {
+struct EndpointState {
     client: Arc<Client>,
     failed_at: Mutex<Option<Instant>>,
 }
@@ -59,12 +59,12 @@ impl External {
         self.command.end();
     }
 
-    fn nodes(&self, call: &Call) -> Result<Vec<Arc<Node>>> {
+    fn nodes(&self, call: &Call) -> Result<Vec<Arc<EndpointState>>> {
         let mut known = locked(&self.nodes);
         let node = |endpoint: Endpoint| match known.iter().find(|node| *node.client.endpoint() == endpoint) {
             Some(node) => Ok(node.clone()),
             None => Client::new(endpoint, &call.context.env)
-                .map(|client| Arc::new(Node { client: client.into(), failed_at: Mutex::default() })),
+                .map(|client| Arc::new(EndpointState { client: client.into(), failed_at: Mutex::default() })),
         };
         let nodes: Vec<_> = call.config.endpoints()?.into_iter().map(node).collect::<Result<_>>()?;
         known.clone_from(&nodes);
@@ -81,7 +81,7 @@ impl External {
 }
 
 /// Asks in order, except that one which failed within the cooldown comes last.
-fn fail_over(call: &Call, nodes: &[Arc<Node>], ask: Ask) -> Result<Reply> {
+fn fail_over(call: &Call, nodes: &[Arc<EndpointState>], ask: Ask) -> Result<Reply> {
     let cooldown = Duration::from_millis(call.config.ensure.retry_cooldown_ms);
     let mut order: Vec<_> = nodes.iter().collect();
     order.sort_by_cached_key(|node| locked(&node.failed_at).is_some_and(|time| time.elapsed() < cooldown));
@@ -108,7 +108,7 @@ fn fail_over(call: &Call, nodes: &[Arc<Node>], ask: Ask) -> Result<Reply> {
     Err(Error { message: messages.join("; "), ..clearest.clone() })
 }
 
-fn with_neighbour(call: &Call, nodes: &[Arc<Node>], error: Error) -> Error {
+fn with_neighbour(call: &Call, nodes: &[Arc<EndpointState>], error: Error) -> Error {
     if !matches!(error.code, Code::Unreachable | Code::StartFailed) {
         return error;
     }

@@ -46,7 +46,8 @@ struct Generation {
     is_changing: bool,
     run_record: Option<SystemTime>,
     last_change: Option<SystemTime>,
-    proxy_record: Option<SystemTime>,
+    /// The files that can name a proxy.
+    proxy: [Option<SystemTime>; 2],
     /// Another profile may have mended the runtime that this one shares.
     store: (bool, Option<SystemTime>),
 }
@@ -62,6 +63,8 @@ impl Managed {
         let how = Start { explicit, leased: true, timeout: Duration::from_millis(config.ensure.startup_timeout_ms) };
         if explicit {
             proxy::pick_up(context, config)?;
+        } else {
+            proxy::follow_for_search(context, config)?;
         }
         let server = match supervisor::attach_or_clear(context, how)? {
             Some(server) => server,
@@ -72,7 +75,7 @@ impl Managed {
         let url = server.url.clone();
         let install = server.report.launch.install.clone();
         let connection = Connection::attached(server)?;
-        let attachment = Attachment { connection, install, generation: Generation::now(&context.layout) };
+        let attachment = Attachment { connection, install, generation: Generation::now(&context.layout, config) };
         *locked(&self.attachment) = Some(Arc::new(attachment));
         Ok(url)
     }
@@ -82,13 +85,15 @@ impl Managed {
         *locked(&self.attachment) = None;
     }
 
-    pub(super) fn identity(self: &Arc<Self>, call: &Call) -> Result<String> {
-        Ok(format!("{:?}", self.attached(call)?.generation))
+    /// Neither starts nor asks the server, so that a cached reply costs nothing.
+    pub(super) fn identity(&self, call: &Call) -> Result<String> {
+        proxy::follow_for_search(call.context, call.config)?;
+        Ok(format!("{:?}", Generation::now(&call.context.layout, call.config)))
     }
 
     fn attached(self: &Arc<Self>, call: &Call) -> Result<Arc<Attachment>> {
         proxy::follow_for_search(call.context, call.config)?;
-        let generation = Generation::now(&call.context.layout);
+        let generation = Generation::now(&call.context.layout, call.config);
         match locked(&self.attachment).clone() {
             Some(attachment) if attachment.generation == generation && generation.is_running => return Ok(attachment),
             _ => {}
@@ -156,13 +161,13 @@ impl Managed {
 }
 
 impl Generation {
-    fn now(layout: &Layout) -> Self {
+    fn now(layout: &Layout, config: &Config) -> Self {
         Self {
             is_running: is_running(layout),
             is_changing: lock::is_held(&layout.change_lock()),
             run_record: modified(&layout.run_record()),
             last_change: modified(&lock::signature_path(&layout.change_lock())),
-            proxy_record: modified(&layout.proxy_record()),
+            proxy: [modified(&layout.proxy_record()), modified(&config.settings_file(layout))],
             store: (lock::is_held(&layout.store_lock()), modified(&lock::signature_path(&layout.store_lock()))),
         }
     }

@@ -7,12 +7,12 @@ use super::command::OwnedCommand;
 use crate::config::{Config, Ensure};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::Context;
-use crate::server::service::{Named, restart_named};
+use crate::server::service::{NamedService, restart_named};
 
 pub struct Restart<'a> {
     context: &'a Context,
     config: &'a Config,
-    services: Vec<Named>,
+    services: Vec<NamedService>,
     command: Option<(&'a OwnedCommand, &'a str)>,
 }
 
@@ -25,7 +25,7 @@ impl<'a> Restart<'a> {
 
     /// Only by this system's service manager: `ensure.command` cannot end a server that it did not start.
     pub fn for_edit(context: &'a Context, config: &'a Config) -> Option<Self> {
-        let services = services(&config.ensure).into_iter().filter(Named::is_native).collect();
+        let services = services(&config.ensure).into_iter().filter(NamedService::is_native).collect();
         Self { context, config, services, command: None }.if_possible()
     }
 
@@ -75,12 +75,12 @@ impl<'a> Restart<'a> {
     }
 }
 
-fn services(ensure: &Ensure) -> Vec<Named> {
+fn services(ensure: &Ensure) -> Vec<NamedService> {
     let named = [
-        ensure.systemd_unit.clone().map(Named::SystemdUnit),
-        ensure.launch_agent.clone().map(Named::LaunchAgent),
-        ensure.windows_task.clone().map(Named::WindowsTask),
-        ensure.windows_service.clone().map(Named::WindowsService),
+        ensure.systemd_unit.clone().map(NamedService::SystemdUnit),
+        ensure.launch_agent.clone().map(NamedService::LaunchAgent),
+        ensure.windows_task.clone().map(NamedService::WindowsTask),
+        ensure.windows_service.clone().map(NamedService::WindowsService),
     ];
     named.into_iter().flatten().collect()
 }

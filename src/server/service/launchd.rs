@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::tool::Tool;
-use super::unit::{Manager, ServiceKind, Unit, View};
+use super::tool::ManagerTool;
+use super::unit::{ServiceKind, ServiceManager, Unit, UnitView};
 use super::{names, template};
 use crate::error::{Code, Error, LogError, Result};
 use crate::home::Context;
@@ -20,7 +20,7 @@ const RETRY: Duration = Duration::from_millis(250);
 
 pub struct Launchd;
 
-impl Manager for Launchd {
+impl ServiceManager for Launchd {
     fn unit(&self, context: &Context, known: Option<&Unit>) -> Result<Unit> {
         let name = match (names::chosen(context, "SEARXNG_LABEL")?, known) {
             (Some(label), _) => label.to_owned(),
@@ -88,10 +88,10 @@ impl Manager for Launchd {
         launchctl(context).ask(&["kill", "SIGTERM", &target(session(unit), &unit.name)?]).map(drop)
     }
 
-    fn view(&self, context: &Context, unit: &Unit) -> Result<View> {
+    fn view(&self, context: &Context, unit: &Unit) -> Result<UnitView> {
         let answer = launchctl(context).ask(&["print", &target(session(unit), &unit.name)?])?;
         let state = answer.stdout.lines().find_map(|line| line.trim().strip_prefix("state = "));
-        Ok(View { enabled: answer.succeeded(), state: state.map(str::to_owned) })
+        Ok(UnitView { enabled: answer.succeeded(), state: state.map(str::to_owned) })
     }
 }
 
@@ -136,10 +136,10 @@ fn unload(context: &Context, unit: &Unit) -> Result<()> {
     Ok(())
 }
 
-fn launchctl(context: &Context) -> Tool<'_> {
+fn launchctl(context: &Context) -> ManagerTool<'_> {
     let hint = "check that searxng-bootstrap is allowed under Login Items in System Settings; \
                 `--service none` runs SearXNG without a service";
-    Tool::new(context, "launchctl", hint)
+    ManagerTool::new(context, "launchctl", hint)
 }
 
 fn folder(context: &Context) -> Result<PathBuf> {

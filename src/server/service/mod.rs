@@ -17,8 +17,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-pub use self::named::{Named, restart_named};
-use self::observe::Owner;
+pub use self::named::{NamedService, restart_named};
+use self::observe::UnitOwner;
 pub use self::observe::observe;
 pub use self::script::script_install;
 pub use self::unit::{ServiceStatus, Unit};
@@ -55,7 +55,7 @@ pub struct ServiceFacts {
 struct WantedUnit {
     unit: Unit,
     content: String,
-    owner: Owner,
+    owner: UnitOwner,
     /// The unit is installed, with this content.
     is_settled: bool,
     /// Its file holds something else.

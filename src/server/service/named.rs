@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::launchd;
-use super::tool::Tool;
+use super::tool::ManagerTool;
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
 
@@ -13,14 +13,14 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(15);
 const STILL_RUNNING: i32 = 1056;
 
 #[derive(Clone, Debug)]
-pub enum Named {
+pub enum NamedService {
     SystemdUnit(String),
     LaunchAgent(String),
     WindowsTask(String),
     WindowsService(String),
 }
 
-impl Named {
+impl NamedService {
     pub fn is_native(&self) -> bool {
         match self {
             Self::SystemdUnit(_) => cfg!(target_os = "linux"),
@@ -31,25 +31,25 @@ impl Named {
 }
 
 /// Returns once the manager has taken the order; the server may not answer yet.
-pub fn restart_named(context: &Context, named: Named) -> Result<()> {
-    let tool = |program| Tool::new(context, program, HINT);
+pub fn restart_named(context: &Context, named: NamedService) -> Result<()> {
+    let tool = |program| ManagerTool::new(context, program, HINT);
     match &named {
-        Named::SystemdUnit(name) => {
+        NamedService::SystemdUnit(name) => {
             let systemctl = tool("systemctl");
             let name = checked(name)?;
             let as_system = || systemctl.run(&["--no-ask-password", "restart", name]);
             either(systemctl.run(&["--user", "restart", name]), as_system)
         }
-        Named::LaunchAgent(label) => {
+        NamedService::LaunchAgent(label) => {
             let label = checked(label)?;
             let kick = |domain| tool("launchctl").run(&["kickstart", "-k", &launchd::target(domain, label)?]);
             either(kick("gui"), || kick("user"))
         }
-        Named::WindowsTask(name) => {
+        NamedService::WindowsTask(name) => {
             tool("schtasks").ask(&["/end", "/tn", checked(name)?])?;
             tool("schtasks").run(&["/run", "/tn", name]).map(drop)
         }
-        Named::WindowsService(name) => {
+        NamedService::WindowsService(name) => {
             let stopping = tool("sc").ask(&["stop", checked(name)?])?.succeeded();
             let deadline = Instant::now() + STOP_TIMEOUT;
             loop {

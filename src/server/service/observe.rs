@@ -7,7 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::home::{Context, Layout};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Owner {
+pub enum UnitOwner {
     Nobody,
     Us,
     Script,
@@ -26,7 +26,7 @@ pub fn observe(context: &Context, request: &ServiceRequest) -> Result<ServiceFac
     match unit.and_then(|unit| wanted(context, request, unit, is_recorded, is_required)) {
         Ok(wanted) => {
             facts.managed = true;
-            facts.replaces_script = wanted.owner == Owner::Script;
+            facts.replaces_script = wanted.owner == UnitOwner::Script;
             facts.wanted = Some(wanted);
         }
         Err(error) if is_required || error.code != Code::ServiceFailed => return Err(error),
@@ -94,7 +94,7 @@ fn wanted(
     let is_settled = is_recorded
         && found == Some(manager.render(context, &unit)?)
         && (!request.deep || manager.view(context, &unit).map_or(true, |view| view.enabled));
-    let mut owner = Owner::Us;
+    let mut owner = UnitOwner::Us;
     if !is_settled {
         manager
             .reach(context, &mut unit)
@@ -113,34 +113,34 @@ fn wanted(
 fn ours(context: &Context, recorded: Option<&Unit>) -> Vec<Unit> {
     let is_recorded = |unit: &Unit| recorded.is_some_and(|recorded| recorded.is(unit));
     let present = ServiceKind::ALL.into_iter().flat_map(|kind| kind.manager().present(context));
-    let unrecorded = present.filter(|unit| !is_recorded(unit) && owner_of(context, unit, false) == Owner::Us);
+    let unrecorded = present.filter(|unit| !is_recorded(unit) && owner_of(context, unit, false) == UnitOwner::Us);
     // The recorded one counts even when its file is gone: its name is still the user's choice.
-    let still_ours = |unit: &&Unit| unit.text().is_none_or(|text| signer(context, unit, &text, true) == Owner::Us);
+    let still_ours = |unit: &&Unit| unit.text().is_none_or(|text| signer(context, unit, &text, true) == UnitOwner::Us);
     recorded.filter(still_ours).cloned().into_iter().chain(unrecorded).collect()
 }
 
-fn owner_of(context: &Context, unit: &Unit, is_recorded: bool) -> Owner {
+fn owner_of(context: &Context, unit: &Unit, is_recorded: bool) -> UnitOwner {
     match (unit.kind.manager().namesake(context, unit), unit.text()) {
         (Some(text), _) => signer(context, unit, &text, false),
         (None, Some(text)) => signer(context, unit, &text, is_recorded),
-        (None, None) => Owner::Nobody,
+        (None, None) => UnitOwner::Nobody,
     }
 }
 
-fn signer(context: &Context, unit: &Unit, text: &str, is_recorded: bool) -> Owner {
+fn signer(context: &Context, unit: &Unit, text: &str, is_recorded: bool) -> UnitOwner {
     // A damaged unit of ours has lost its signature, but names no other program. A link is a unit that the user masked.
     let runs_another =
         ["ExecStart", "<key>Program"].iter().any(|key| text.contains(key)) && !text.contains(" supervise --home");
     if text.contains(&template::signature(&context.layout)) || (is_recorded && is_of_former_home(context, text)) {
-        Owner::Us
+        UnitOwner::Us
     } else if text.contains(template::SIGNED) {
-        Owner::OtherInstallation
+        UnitOwner::OtherInstallation
     } else if script::folder_of(text).is_some() {
-        Owner::Script
+        UnitOwner::Script
     } else if is_recorded && !runs_another && !unit.path.is_symlink() {
-        Owner::Us
+        UnitOwner::Us
     } else {
-        Owner::Stranger
+        UnitOwner::Stranger
     }
 }
 
@@ -156,18 +156,18 @@ fn is_of_former_home(context: &Context, text: &str) -> bool {
     former().is_some_and(|former| text.contains(&template::signature(&former)) && !former.profile().exists())
 }
 
-fn refuse_others(unit: &Unit, owner: Owner) -> Result<()> {
+fn refuse_others(unit: &Unit, owner: UnitOwner) -> Result<()> {
     let rename = match unit.kind {
         ServiceKind::Systemd => "choose another name with SEARXNG_UNIT",
         ServiceKind::Launchd => "choose another name with SEARXNG_LABEL",
         ServiceKind::Task => "choose another --profile",
     };
     let (whose, way_out) = match owner {
-        Owner::Nobody | Owner::Us | Owner::Script => return Ok(()),
-        Owner::OtherInstallation => {
+        UnitOwner::Nobody | UnitOwner::Us | UnitOwner::Script => return Ok(()),
+        UnitOwner::OtherInstallation => {
             ("belongs to another home or profile", "remove it with --clean and the --home that it names")
         }
-        Owner::Stranger => ("was not written by searxng-bootstrap", "remove it yourself"),
+        UnitOwner::Stranger => ("was not written by searxng-bootstrap", "remove it yourself"),
     };
     let place = (unit.kind != ServiceKind::Task && unit.path.exists()).then(|| format!(" ({})", unit.path.display()));
     let message = format!("{unit}{} {whose}", place.unwrap_or_default());

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::tool::Tool;
-use super::unit::{Manager, ServiceKind, Unit, View};
+use super::tool::ManagerTool;
+use super::unit::{ServiceKind, ServiceManager, Unit, UnitView};
 use super::{names, template};
 use crate::error::{Error, LogError, Result};
 use crate::home::Context;
@@ -17,7 +17,7 @@ const SHARED_FOLDERS: [&str; 3] = ["/etc/systemd/user", "/usr/local/lib/systemd/
 
 pub struct Systemd;
 
-impl Manager for Systemd {
+impl ServiceManager for Systemd {
     fn unit(&self, context: &Context, known: Option<&Unit>) -> Result<Unit> {
         let stem = match (names::chosen(context, "SEARXNG_UNIT")?, known) {
             (Some(name), _) => name.strip_suffix(".service").unwrap_or(name).to_owned(),
@@ -107,20 +107,20 @@ impl Manager for Systemd {
         systemctl(context, unit).run(&["--user", "stop", &unit.name]).map(drop)
     }
 
-    fn view(&self, context: &Context, unit: &Unit) -> Result<View> {
+    fn view(&self, context: &Context, unit: &Unit) -> Result<UnitView> {
         let shown =
             systemctl(context, unit).run(&["--user", "show", "--property=ActiveState,UnitFileState", &unit.name])?;
         let property = |prefix| shown.lines().find_map(|line| line.strip_prefix(prefix));
         let enabled = property("UnitFileState=") == Some("enabled");
-        Ok(View { enabled, state: property("ActiveState=").map(str::to_owned) })
+        Ok(UnitView { enabled, state: property("ActiveState=").map(str::to_owned) })
     }
 }
 
 // MCP clients and cron strip the variable that leads to the user's manager.
-fn systemctl<'a>(context: &'a Context, unit: &'a Unit) -> Tool<'a> {
+fn systemctl<'a>(context: &'a Context, unit: &'a Unit) -> ManagerTool<'a> {
     let hint = "`journalctl --user -e` says more; `--service none` runs SearXNG without a service";
     let fallback_variable = unit.session.as_deref().map(|folder| (RUNTIME_FOLDER, folder));
-    Tool { fallback_variable, ..Tool::new(context, "systemctl", hint) }
+    ManagerTool { fallback_variable, ..ManagerTool::new(context, "systemctl", hint) }
 }
 
 fn folder(context: &Context) -> Result<PathBuf> {

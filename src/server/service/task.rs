@@ -1,7 +1,7 @@
 //! The Windows logon task. schtasks speaks the user's language, so only its status and XML are read.
 
-use super::tool::Tool;
-use super::unit::{Manager, ServiceKind, Unit, View};
+use super::tool::ManagerTool;
+use super::unit::{ServiceKind, ServiceManager, Unit, UnitView};
 use super::{names, template, windowless};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
@@ -11,7 +11,7 @@ const TEMPLATE: &str = include_str!("../../../platform/windows/task.xml");
 
 pub struct Scheduler;
 
-impl Manager for Scheduler {
+impl ServiceManager for Scheduler {
     // All users of a machine share one set of task names.
     fn unit(&self, context: &Context, known: Option<&Unit>) -> Result<Unit> {
         let name = format!("{}@{}", names::for_profile(context, "searxng", '-'), user_name(context));
@@ -76,9 +76,9 @@ impl Manager for Scheduler {
         schtasks(context).ask(&["/end", "/tn", &unit.name]).map(drop)
     }
 
-    fn view(&self, context: &Context, unit: &Unit) -> Result<View> {
+    fn view(&self, context: &Context, unit: &Unit) -> Result<UnitView> {
         let enabled = registered(context, unit)?.is_some_and(|text| !text.contains("<Enabled>false</Enabled>"));
-        Ok(View { enabled, state: None })
+        Ok(UnitView { enabled, state: None })
     }
 }
 
@@ -96,7 +96,7 @@ fn user_name(context: &Context) -> &str {
     context.env.get("USERNAME").or_else(|| context.env.get("USER")).unwrap_or("user")
 }
 
-fn schtasks(context: &Context) -> Tool<'_> {
+fn schtasks(context: &Context) -> ManagerTool<'_> {
     let hint = "a policy may forbid scheduled tasks on this machine; `--service none` runs SearXNG without one";
-    Tool::new(context, "schtasks", hint)
+    ManagerTool::new(context, "schtasks", hint)
 }

@@ -12,7 +12,7 @@ use crate::sys::process::{self, Output};
 const TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Copy)]
-pub struct Tool<'a> {
+pub struct ManagerTool<'a> {
     pub context: &'a Context,
     pub program: &'static str,
     /// Set when this process's environment lacks it.
@@ -28,7 +28,7 @@ pub struct ToolOutput {
     pub error: Error,
 }
 
-impl<'a> Tool<'a> {
+impl<'a> ManagerTool<'a> {
     pub fn new(context: &'a Context, program: &'static str, hint: &'static str) -> Self {
         Self { context, program, fallback_variable: None, hint }
     }

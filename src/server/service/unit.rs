@@ -38,7 +38,7 @@ pub struct Unit {
 }
 
 /// What differs between the three service managers.
-pub trait Manager {
+pub trait ServiceManager {
     /// The unit that this profile would have. `known` is the one of this kind that it has.
     fn unit(&self, context: &Context, known: Option<&Unit>) -> Result<Unit>;
     /// The units that lie in the user's folder, whoever wrote them.
@@ -56,12 +56,12 @@ pub trait Manager {
     fn remove(&self, context: &Context, unit: &Unit) -> Result<()>;
     fn start(&self, context: &Context, unit: &Unit) -> Result<()>;
     fn stop(&self, context: &Context, unit: &Unit) -> Result<()>;
-    fn view(&self, context: &Context, unit: &Unit) -> Result<View>;
+    fn view(&self, context: &Context, unit: &Unit) -> Result<UnitView>;
 }
 
 /// What the manager says of a unit.
 #[derive(Serialize)]
-pub struct View {
+pub struct UnitView {
     pub enabled: bool,
     /// In the manager's own words.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -74,7 +74,7 @@ pub struct ServiceStatus {
     pub name: String,
     pub path: PathBuf,
     #[serde(flatten)]
-    pub view: Option<View>,
+    pub view: Option<UnitView>,
     /// Why the manager gave no view.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
@@ -83,7 +83,7 @@ pub struct ServiceStatus {
 impl ServiceKind {
     pub(super) const ALL: [Self; 3] = [Self::Systemd, Self::Launchd, Self::Task];
 
-    pub(super) fn manager(self) -> &'static dyn Manager {
+    pub(super) fn manager(self) -> &'static dyn ServiceManager {
         match self {
             Self::Systemd => &Systemd,
             Self::Launchd => &Launchd,

@@ -14,7 +14,7 @@ use crate::sys::digest;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "order", rename_all = "camelCase")]
-pub enum Order {
+pub enum SupervisorOrder {
     /// With `check`, Python is first asked whether it is well. Nothing is replaced.
     Status {
         check: bool,
@@ -73,7 +73,7 @@ pub enum RunState {
     Failed,
 }
 
-pub type Answer = Result<Report>;
+pub type OrderResult = Result<Report>;
 
 /// The release and the launcher's code, which a supervisor takes from its own program.
 pub fn this_build() -> String {

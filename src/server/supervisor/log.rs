@@ -18,12 +18,12 @@ use crate::sys::sync::locked;
 const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Clone)]
-pub struct Log {
+pub struct ServerLog {
     path: Arc<Mutex<PathBuf>>,
     secret: String,
 }
 
-impl Log {
+impl ServerLog {
     pub fn open(layout: &Layout) -> Result<Self> {
         disk::create_folder(&layout.logs())?;
         Ok(Self { path: Arc::new(Mutex::new(layout.server_log())), secret: receipt::secret(layout)? })
@@ -108,7 +108,7 @@ mod tests {
     #[test]
     fn the_log_stays_bounded_and_free_of_the_secret() {
         let folder = tempfile::tempdir().unwrap();
-        let log = Log { path: Arc::new(Mutex::new(folder.path().join("server.log"))), secret: "s3cret".into() };
+        let log = ServerLog { path: Arc::new(Mutex::new(folder.path().join("server.log"))), secret: "s3cret".into() };
         assert_eq!(log.write("key s3cret"), "key ***");
         for _ in 0..500 {
             log.write(&"x".repeat(10_000));

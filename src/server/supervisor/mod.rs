@@ -17,7 +17,7 @@ use std::net::TcpStream;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use self::control::Order;
+use self::control::SupervisorOrder;
 pub use self::control::{Launch, Report, RunState};
 use self::event_loop::{START_TIMEOUT, too_slow};
 pub use self::last_good::last_good_settings;
@@ -145,7 +145,7 @@ pub fn stop(context: &Context, hold: bool) -> Result<()> {
     let first = holder();
     while lock::is_held(&layout.run_lock()) && holder() == first {
         // The supervisor answers this order by ending.
-        wire::send(layout, Order::Stop, REPLY_TIMEOUT)?;
+        wire::send(layout, SupervisorOrder::Stop, REPLY_TIMEOUT)?;
         std::thread::sleep(POLL_INTERVAL);
         if Instant::now() >= deadline {
             presence::end_by_force(layout)?;
@@ -172,7 +172,7 @@ pub fn reload(context: &Context, config: &Config, held: &ChangeLock) -> Result<O
 }
 
 pub fn reload_to(context: &Context, launch: Launch, _held: &ChangeLock) -> Result<Option<String>> {
-    let contact = wire::send(&context.layout, Order::Reload { launch: launch.into() }, 2 * START_TIMEOUT)?;
+    let contact = wire::send(&context.layout, SupervisorOrder::Reload { launch: launch.into() }, 2 * START_TIMEOUT)?;
     Ok(contact.report().map(|report| report.url()))
 }
 
@@ -199,7 +199,7 @@ pub fn run_here(context: &Context, config: Result<Config>, leased: bool, on_read
 /// The connections that wait on a hung one are cut.
 pub fn refresh(context: &Context) -> Result<()> {
     end_unresponsive(context)?;
-    wire::send(&context.layout, Order::Attach { lease: true, wake: false }, START_TIMEOUT).map(drop)
+    wire::send(&context.layout, SupervisorOrder::Attach { lease: true, wake: false }, START_TIMEOUT).map(drop)
 }
 
 /// Fails as a start would, when the chosen port or address cannot be had.
@@ -208,7 +208,7 @@ pub fn check_port(config: &Config) -> Result<()> {
 }
 
 fn attach(context: &Context, how: Start, deadline: Instant) -> Result<Option<Attached>> {
-    let order = Order::Attach { lease: how.leased, wake: how.explicit };
+    let order = SupervisorOrder::Attach { lease: how.leased, wake: how.explicit };
     match wire::send(&context.layout, order, deadline.saturating_duration_since(Instant::now()))? {
         Contact::Answered(report, _connection) => Ok(Some(Attached {
             url: report.url(),

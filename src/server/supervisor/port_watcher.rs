@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use super::message::Message;
+use super::message::LoopMessage;
 use super::port::Port;
 use crate::sys::os;
 
@@ -23,7 +23,7 @@ pub struct PortWatcher {
 
 impl PortWatcher {
     /// Reports once, `delay` after it has seen a connection.
-    pub fn start(port: &Port, inbox: &Sender<Message>, delay: Duration) -> io::Result<Self> {
+    pub fn start(port: &Port, inbox: &Sender<LoopMessage>, delay: Duration) -> io::Result<Self> {
         let cancel = Arc::new(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?);
         let listener = port.listener.try_clone()?;
         let watched = cancel.clone();
@@ -32,7 +32,7 @@ impl PortWatcher {
         let watcher = std::thread::spawn(move || {
             let _ = os::wait_for_connection(&[&listener, &watched]);
             if cancelled.recv_timeout(delay) == Err(RecvTimeoutError::Timeout) {
-                let _ = inbox.send(Message::ConnectionWaiting);
+                let _ = inbox.send(LoopMessage::ConnectionWaiting);
             }
         });
         Ok(Self { cancel_at: cancel.local_addr()?, _cancel: cancel, cancel_delay, watcher: Some(watcher) })

@@ -5,8 +5,8 @@ use std::net::{Ipv4Addr, TcpStream};
 use std::time::{Duration, Instant};
 
 use super::POLL_INTERVAL;
-use super::control::{Order, Report};
-use super::log::Log;
+use super::control::{Report, SupervisorOrder};
+use super::log::ServerLog;
 use super::record::RunRecord;
 use super::wire::{self, Contact, REPLY_TIMEOUT};
 use crate::error::{Code, Error, LogError, Remedy, Result};
@@ -28,12 +28,12 @@ pub enum Presence {
 
 /// What the supervisor believes. Python is not asked.
 pub fn report(context: &Context) -> Result<Option<Report>> {
-    Ok(wire::send(&context.layout, Order::Status { check: false }, REPLY_TIMEOUT)?.report())
+    Ok(wire::send(&context.layout, SupervisorOrder::Status { check: false }, REPLY_TIMEOUT)?.report())
 }
 
 /// As `report`, after Python has been asked whether it is well.
 pub fn checked_report(context: &Context) -> Result<Option<Report>> {
-    Ok(wire::send(&context.layout, Order::Status { check: true }, CHECK_TIMEOUT)?.report())
+    Ok(wire::send(&context.layout, SupervisorOrder::Status { check: true }, CHECK_TIMEOUT)?.report())
 }
 
 /// As `checked_report`, and waits for a supervisor that is just starting or ending. Changes nothing.
@@ -44,7 +44,8 @@ pub fn presence(context: &Context) -> Result<Presence> {
 fn ask(layout: &Layout, check: bool) -> Result<Presence> {
     let deadline = Instant::now() + SILENCE_TIMEOUT;
     while lock::is_held(&layout.run_lock()) {
-        match wire::send(layout, Order::Status { check }, if check { CHECK_TIMEOUT } else { REPLY_TIMEOUT })? {
+        match wire::send(layout, SupervisorOrder::Status { check }, if check { CHECK_TIMEOUT } else { REPLY_TIMEOUT })?
+        {
             Contact::Answered(report, _) => return Ok(Presence::Up(report)),
             Contact::NoAnswer if Instant::now() < deadline => std::thread::sleep(POLL_INTERVAL),
             Contact::NoAnswer | Contact::Hung => return Ok(Presence::Unresponsive),
@@ -91,14 +92,14 @@ pub fn end_by_force(layout: &Layout) -> Result<()> {
     while port.is_some_and(is_open) && Instant::now() < deadline {
         std::thread::sleep(POLL_INTERVAL);
     }
-    Log::open(layout).map(|log| log.write("the supervisor did not answer, and was ended")).log_error();
+    ServerLog::open(layout).map(|log| log.write("the supervisor did not answer, and was ended")).log_error();
     forget_control(layout, recorded)
 }
 
 /// After a stop by hand, an earlier death is only history.
 pub fn log_death(layout: &Layout) -> Result<()> {
     let Some(pid) = dead_supervisor(layout)? else { return Ok(()) };
-    Log::open(layout).map(|log| log.write(&death(pid).message)).log_error();
+    ServerLog::open(layout).map(|log| log.write(&death(pid).message)).log_error();
     forget_control(layout, Some(pid))
 }
 

@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use super::control::Launch;
 use super::hang::{self, HangWatch};
-use super::log::Log;
-use super::message::Message;
+use super::log::ServerLog;
+use super::message::LoopMessage;
 use super::port::Port;
 use crate::error::{Error, LogError, Result};
 use crate::home::Context;
@@ -29,12 +29,12 @@ const MAX_LOG_LINE: u64 = 8 << 10;
 /// Dropping it ends the process.
 pub struct PythonProcess {
     child: Child,
-    pub health: Arc<Health>,
+    pub health: Arc<HealthChannel>,
     stderr: Option<JoinHandle<Stderr>>,
 }
 
 /// Asks a serving Python whether it is well. Any thread may do so.
-pub struct Health {
+pub struct HealthChannel {
     pid: u32,
     exchange: Mutex<Exchange>,
     changed: Condvar,
@@ -50,7 +50,13 @@ struct Exchange {
 }
 
 impl PythonProcess {
-    pub fn spawn(context: &Context, launch: &Launch, port: &Port, log: &Log, inbox: &Sender<Message>) -> Result<Self> {
+    pub fn spawn(
+        context: &Context,
+        launch: &Launch,
+        port: &Port,
+        log: &ServerLog,
+        inbox: &Sender<LoopMessage>,
+    ) -> Result<Self> {
         let launcher = Launcher::of(context, &launch.install)?;
         let secret = receipt::secret(&context.layout)?;
         let (mut child, handover) = os::spawn_server(&mut launcher.server_command(), &port.listener)
@@ -68,7 +74,7 @@ impl PythonProcess {
         });
         stdin.write_all(order.as_bytes()).log_error();
         let exchange = Mutex::new(Exchange { stdin: Some(stdin), ..Exchange::default() });
-        let health = Arc::new(Health { pid: child.id(), exchange, changed: Condvar::new() });
+        let health = Arc::new(HealthChannel { pid: child.id(), exchange, changed: Condvar::new() });
         let listener = health.clone();
         let inbox = inbox.clone();
         let log = log.clone();
@@ -92,13 +98,13 @@ impl PythonProcess {
     }
 
     /// Returns once it takes no more requests. It then finishes those that it has, and ends.
-    pub fn retire(self, log: &Log) {
+    pub fn retire(self, log: &ServerLog) {
         if !self.health.ask("drain") {
             log.write(&format!("SearXNG (pid {}) {FROZEN}, so it was ended", self.pid()));
             return self.kill();
         }
         std::thread::spawn(move || {
-            let Health { exchange, changed, .. } = &*self.health;
+            let HealthChannel { exchange, changed, .. } = &*self.health;
             drop(changed.wait_timeout_while(locked(exchange), DRAIN_TIMEOUT, |exchange| !exchange.has_ended));
             drop(self);
         });
@@ -121,7 +127,7 @@ impl Drop for PythonProcess {
     }
 }
 
-impl Health {
+impl HealthChannel {
     /// What keeps it from serving, if anything. One that has ended is left to the event loop.
     pub fn fault(&self) -> Option<String> {
         let fault = if self.ask("check") { locked(&self.exchange).fault.clone()? } else { FROZEN.into() };
@@ -153,23 +159,23 @@ impl Health {
         }
     }
 
-    fn read_events(&self, stdout: impl Read, inbox: &Sender<Message>) {
+    fn read_events(&self, stdout: impl Read, inbox: &Sender<LoopMessage>) {
         for event in BufReader::new(stdout).lines().map_while(|line| serde_json::from_str(&line.ok()?).ok()) {
             if let LauncherEvent::Alive { commands, fault } = event {
                 let mut exchange = locked(&self.exchange);
                 (exchange.answered, exchange.fault) = (commands, fault);
                 self.changed.notify_all();
             } else {
-                let _ = inbox.send(Message::Python(self.pid, Some(event)));
+                let _ = inbox.send(LoopMessage::Python(self.pid, Some(event)));
             }
         }
-        let _ = inbox.send(Message::Python(self.pid, None));
+        let _ = inbox.send(LoopMessage::Python(self.pid, None));
         locked(&self.exchange).has_ended = true;
         self.changed.notify_all();
     }
 }
 
-fn copy_to_log(stream: impl Read, log: &Log) -> Stderr {
+fn copy_to_log(stream: impl Read, log: &ServerLog) -> Stderr {
     let mut reader = BufReader::new(stream);
     let mut stderr = Stderr::default();
     loop {

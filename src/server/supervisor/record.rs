@@ -14,7 +14,7 @@ const FORMAT: u64 = 1;
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct RunRecord {
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub control: Option<Control>,
+    pub control: Option<ControlPort>,
     /// The last port served on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub port: Option<u16>,
@@ -24,7 +24,7 @@ pub struct RunRecord {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Control {
+pub struct ControlPort {
     pub pid: u32,
     pub port: u16,
     pub token: String,

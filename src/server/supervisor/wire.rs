@@ -12,10 +12,10 @@ use std::time::{Duration, Instant};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::control::{Answer, Order, Report};
+use super::control::{OrderResult, Report, SupervisorOrder};
 use super::hang::{self, HangWatch};
-use super::message::Message;
-use super::record::{Control, RunRecord};
+use super::message::LoopMessage;
+use super::record::{ControlPort, RunRecord};
 use crate::error::{Error, LogError, Result};
 use crate::home::{Layout, lock};
 use crate::sys::{digest, os};
@@ -34,7 +34,7 @@ const HEARTBEAT: Duration = Duration::from_millis(200);
 struct Envelope {
     token: String,
     #[serde(flatten)]
-    order: Order,
+    order: SupervisorOrder,
 }
 
 pub enum Contact {
@@ -50,7 +50,7 @@ impl Contact {
     }
 }
 
-pub fn send(layout: &Layout, order: Order, timeout: Duration) -> Result<Contact> {
+pub fn send(layout: &Layout, order: SupervisorOrder, timeout: Duration) -> Result<Contact> {
     if !lock::is_held(&layout.run_lock()) {
         return Ok(Contact::NoAnswer);
     }
@@ -58,7 +58,7 @@ pub fn send(layout: &Layout, order: Order, timeout: Duration) -> Result<Contact>
     let deadline = Instant::now() + timeout;
     let mut watch = HangWatch::new(control.pid);
     let mut is_hung = false;
-    let exchange = || -> io::Result<(Answer, TcpStream)> {
+    let exchange = || -> io::Result<(OrderResult, TcpStream)> {
         let stream = TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, control.port).into(), REPLY_TIMEOUT)?;
         write_line(&stream, &Envelope { token: control.token, order })?;
         let reply = read_line(&stream, hang::INTERVAL, |has_spoken| {
@@ -79,11 +79,11 @@ pub fn send(layout: &Layout, order: Order, timeout: Duration) -> Result<Contact>
 }
 
 /// Passes the owner's orders to `inbox` from now on.
-pub fn listen(inbox: Sender<Message>) -> Result<Control> {
+pub fn listen(inbox: Sender<LoopMessage>) -> Result<ControlPort> {
     let bound =
         os::listen((Ipv4Addr::LOCALHOST, 0).into()).and_then(|listener| Ok((listener.local_addr()?.port(), listener)));
     let (port, listener) = bound.map_err(|cause| Error::io("listen on loopback", &cause))?;
-    let control = Control { pid: std::process::id(), port, token: digest::random() };
+    let control = ControlPort { pid: std::process::id(), port, token: digest::random() };
     // Comparing digests takes the same time however much of a guess is right.
     let expected = Arc::new(digest::of_bytes(control.token.as_bytes()));
     std::thread::spawn(move || {
@@ -105,7 +105,7 @@ pub fn listen(inbox: Sender<Message>) -> Result<Control> {
 }
 
 /// Each unknown client holds `expected`, so its reference count is their number.
-fn serve_client(mut stream: &TcpStream, expected: Arc<String>, inbox: &Sender<Message>) -> Option<()> {
+fn serve_client(mut stream: &TcpStream, expected: Arc<String>, inbox: &Sender<LoopMessage>) -> Option<()> {
     let began = Instant::now();
     let has_time = |_| {
         let is_crowded = Arc::strong_count(&expected) > MAX_UNKNOWN_CLIENTS / 2;
@@ -116,9 +116,9 @@ fn serve_client(mut stream: &TcpStream, expected: Arc<String>, inbox: &Sender<Me
         return None;
     }
     drop(expected);
-    let is_lease = matches!(order, Order::Attach { lease: true, .. });
+    let is_lease = matches!(order, SupervisorOrder::Attach { lease: true, .. });
     let (answer, reply) = mpsc::channel();
-    inbox.send(Message::Order(order, answer)).ok()?;
+    inbox.send(LoopMessage::Order(order, answer)).ok()?;
     loop {
         match reply.recv_timeout(HEARTBEAT) {
             Ok(reply) => break write_line(stream, &reply).log_error(),
@@ -129,7 +129,7 @@ fn serve_client(mut stream: &TcpStream, expected: Arc<String>, inbox: &Sender<Me
     if is_lease {
         // The system closes the connection even when the client is killed.
         let _ = stream.set_read_timeout(None).and_then(|()| io::copy(&mut stream, &mut io::sink()));
-        inbox.send(Message::ClientLeft).ok()?;
+        inbox.send(LoopMessage::ClientLeft).ok()?;
     }
     Some(())
 }

@@ -151,6 +151,19 @@ fn the_users_word_comes_before_the_environment_for_searches_and_pages() {
 }
 
 #[test]
+fn a_proxy_that_is_written_by_hand_counts_from_the_next_search() {
+    let (machine, proxy, next) = (Machine::prepared(), Mock::engine(), Mock::engine());
+    let settings = fs::read_to_string(machine.sandbox.profile("settings.yml")).unwrap();
+    let add = |lines: String| machine.sandbox.write_profile("settings.yml", &settings.replace("outgoing:\n", &lines));
+    machine.assert_search(&[], "one", &machine.engine);
+    add(format!("outgoing:\n  proxies: {}\n", proxy.url));
+    machine.assert_search(&[], "two", &proxy);
+    add(format!("outgoing:\n  proxies: {}\n  retries: two\n", next.url));
+    machine.run(&[], &["search", "three"]).fails("invalid_settings");
+    assert!(!was_asked(&proxy, "three"));
+}
+
+#[test]
 fn a_loopback_engine_is_not_sent_to_a_proxy_elsewhere() {
     let ((engine, settings), proxy) = (engine_and_settings(), Mock::engine());
     let elsewhere = format!("outgoing:\n  proxies: http://127.1:{}\n", proxy.port);

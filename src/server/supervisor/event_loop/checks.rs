@@ -8,14 +8,16 @@ use super::{Exit, ServerState, Supervisor};
 use crate::config::Config;
 use crate::error::LogError;
 use crate::event::Events;
-use crate::home::Context;
+use crate::home::{Context, lock};
 use crate::runtime::store::Inventory;
-use crate::server::supervisor::control::{Answer, Launch, Report, RunState};
-use crate::server::supervisor::message::Message;
-use crate::settings::proxy;
+use crate::server::supervisor::control::{Launch, OrderResult, Report, RunState};
+use crate::server::supervisor::message::LoopMessage;
+use crate::settings::{self, proxy};
+use crate::sys::disk;
+use crate::yaml::Document;
 
 impl Supervisor<'_> {
-    pub(super) fn answer_status(&self, check: bool, answer: Sender<Answer>) {
+    pub(super) fn answer_status(&self, check: bool, answer: Sender<OrderResult>) {
         let report = self.report();
         let (ServerState::Awake(process), true) = (&self.server, check) else { return drop(answer.send(Ok(report))) };
         let health = process.health.clone();
@@ -28,7 +30,7 @@ impl Supervisor<'_> {
     }
 
     /// Python is asked on another thread, because the verdict can take seconds.
-    pub(super) fn check(&self, client: Option<Sender<Answer>>) {
+    pub(super) fn check(&self, client: Option<Sender<OrderResult>>) {
         match (&self.server, client) {
             (ServerState::Awake(process), client) => {
                 let pid = process.pid();
@@ -37,7 +39,7 @@ impl Supervisor<'_> {
                 let follow_proxy = client.is_none().then(|| self.proxy_follower());
                 std::thread::spawn(move || {
                     follow_proxy.into_iter().for_each(|follow| follow());
-                    drop(inbox.send(Message::Checked { pid, fault: health.fault(), client }));
+                    drop(inbox.send(LoopMessage::Checked { pid, fault: health.fault(), client }));
                 });
             }
             (_, Some(client)) => drop(client.send(Ok(self.report()))),
@@ -93,6 +95,18 @@ impl Supervisor<'_> {
     }
 
     fn has_another_proxy(&self) -> bool {
-        self.server_pid().is_some() && proxy::picked_up(&self.context.layout) != self.proxy
+        let layout = &self.context.layout;
+        // An edit by this program restarts the server itself, or is undone.
+        let is_by_hand = || !lock::is_held(&layout.change_lock()) && !settings::interrupted_edit(layout);
+        self.server_pid().is_some()
+            && (proxy::picked_up(layout) != self.proxy || (self.file_names_a_new_proxy() && is_by_hand()))
+    }
+
+    /// Other edits wait for a restart, but a proxy that the user has written down is never bypassed.
+    pub(super) fn file_names_a_new_proxy(&self) -> bool {
+        let routes =
+            |text: &[u8]| Document::parse(text.to_vec()).map(|document| proxy::routes(&document)).unwrap_or_default();
+        let edited = disk::read(&self.launch.settings).ok().flatten().filter(|text| *text != self.settings);
+        edited.map(|text| routes(&text)).is_some_and(|named| !named.is_empty() && named != routes(&self.settings))
     }
 }

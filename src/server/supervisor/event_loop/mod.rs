@@ -8,9 +8,9 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant, SystemTime};
 
 pub use self::starts::{START_TIMEOUT, too_slow};
-use super::control::{self, Launch, Order, Report, RunState};
-use super::log::Log;
-use super::message::Message;
+use super::control::{self, Launch, Report, RunState, SupervisorOrder};
+use super::log::ServerLog;
+use super::message::LoopMessage;
 use super::port::{self, Port};
 use super::port_watcher::PortWatcher;
 use super::python::PythonProcess;
@@ -55,7 +55,7 @@ pub fn run(context: &Context, launch: Result<Launch>, pinned: bool, on_ready: im
     let held = RunLock::take(&context.layout)?;
     let earlier = RunRecord::read(&context.layout)?;
     let mut record = RunRecord { port: earlier.port, ..RunRecord::default() };
-    let log = Log::open(&context.layout)?;
+    let log = ServerLog::open(&context.layout)?;
     log.remove_old_queries().log_error();
     if let Some(pid) = earlier.uncleared_pid(&context.layout) {
         log.write(&presence::death(pid).message);
@@ -80,15 +80,15 @@ pub fn run(context: &Context, launch: Result<Launch>, pinned: bool, on_ready: im
 
 // Fields are dropped in this order. Clients are turned away first, and Python ends before the port and the runtime go.
 struct Supervisor<'a> {
-    inbox: Receiver<Message>,
-    postponed: VecDeque<Message>,
+    inbox: Receiver<LoopMessage>,
+    postponed: VecDeque<LoopMessage>,
     server: ServerState,
     watcher: Option<PortWatcher>,
     port: Port,
     _lease: RuntimeLease,
     context: &'a Context,
     held: &'a RunLock,
-    log: &'a Log,
+    log: &'a ServerLog,
     launch: Launch,
     /// The settings as they last worked.
     settings: Vec<u8>,
@@ -97,7 +97,7 @@ struct Supervisor<'a> {
     /// The picked-up proxy, as of Python's start.
     proxy: Option<AmbientProxy>,
     record: RunRecord,
-    sender: Sender<Message>,
+    sender: Sender<LoopMessage>,
     crashes: Vec<Instant>,
     pinned: bool,
     clients: usize,
@@ -111,16 +111,16 @@ impl<'a> Supervisor<'a> {
         held: &'a RunLock,
         launch: Launch,
         pinned: bool,
-        log: &'a Log,
+        log: &'a ServerLog,
         record: &mut RunRecord,
     ) -> Result<Self> {
         let (sender, inbox) = mpsc::channel();
         let signals = sender.clone();
         // Where no handler can be set, the signal ends this process and Python follows.
-        ctrlc::set_handler(move || drop(signals.send(Message::Signal))).log_error();
+        ctrlc::set_handler(move || drop(signals.send(LoopMessage::Signal))).log_error();
         let changes = sender.clone();
         // Without a watch, the next message has the lock looked at.
-        os::watch_removal(&context.layout.run_lock(), move || drop(changes.send(Message::HomeChanged))).log_error();
+        os::watch_removal(&context.layout.run_lock(), move || drop(changes.send(LoopMessage::HomeChanged))).log_error();
         let _lease = RuntimeLease::take(&context.layout, &launch.install.runtime)?;
         let port = Port::bind(launch.bind, launch.port, record.port)?;
         record.port = Some(port.address.port());
@@ -155,7 +155,7 @@ impl<'a> Supervisor<'a> {
         loop {
             let postponed = self.postponed.pop_front();
             match postponed.map_or_else(|| self.next(None), |message| Ok(Some(message)))? {
-                Some(Message::Order(Order::Reload { launch }, answer)) => {
+                Some(LoopMessage::Order(SupervisorOrder::Reload { launch }, answer)) => {
                     let reply = match self.replace(*launch) {
                         Ok(()) => Ok(self.report()),
                         Err(Exit::Crashed(error) | Exit::Failed(error)) => Err(error),
@@ -163,13 +163,13 @@ impl<'a> Supervisor<'a> {
                     };
                     let _ = answer.send(reply);
                 }
-                Some(Message::Order(order, answer)) => {
-                    if matches!(order, Order::Attach { wake: true, .. }) {
+                Some(LoopMessage::Order(order, answer)) => {
+                    if matches!(order, SupervisorOrder::Attach { wake: true, .. }) {
                         self.revive()?;
                     }
                     self.check(Some(answer));
                 }
-                Some(Message::Checked { pid, fault, client }) => {
+                Some(LoopMessage::Checked { pid, fault, client }) => {
                     if Some(pid) == self.server_pid() {
                         self.on_checked(fault)?;
                     }
@@ -178,15 +178,17 @@ impl<'a> Supervisor<'a> {
                         None => self.watch_port()?,
                     }
                 }
-                Some(Message::Python(_, Some(LauncherEvent::Used))) => {
+                Some(LoopMessage::Python(_, Some(LauncherEvent::Used))) => {
                     Config::load(self.context)
                         .and_then(|config| background::update_if_due(self.context, &config))
                         .log_error();
                     background::test_engines_if_due(self.context).log_error();
                 }
-                Some(Message::Python(pid, event)) if Some(pid) == self.server_pid() => self.on_server_gone(event)?,
-                Some(Message::ConnectionWaiting) if self.server_pid().is_some() => self.check(None),
-                Some(Message::ConnectionWaiting) => {
+                Some(LoopMessage::Python(pid, event)) if Some(pid) == self.server_pid() => {
+                    self.on_server_gone(event)?
+                }
+                Some(LoopMessage::ConnectionWaiting) if self.server_pid().is_some() => self.check(None),
+                Some(LoopMessage::ConnectionWaiting) => {
                     self.proxy_follower()();
                     self.revive()?;
                 }
@@ -196,7 +198,7 @@ impl<'a> Supervisor<'a> {
     }
 
     /// The next message that cannot be dealt with on the spot, or nothing at `deadline`.
-    fn next(&mut self, deadline: Option<Instant>) -> Result<Option<Message>, Exit> {
+    fn next(&mut self, deadline: Option<Instant>) -> Result<Option<LoopMessage>, Exit> {
         loop {
             let abandoned_at = (!self.pinned && self.clients == 0).then_some(self.abandoned_at);
             let message = match deadline.into_iter().chain(abandoned_at).min() {
@@ -206,12 +208,14 @@ impl<'a> Supervisor<'a> {
             match message {
                 _ if !self.held.is_in_place() => return Err(Exit::Stopped),
                 None if abandoned_at.is_some_and(|time| time <= Instant::now()) => return Err(Exit::Stopped),
-                Some(Message::Signal | Message::Order(Order::Stop, _)) => return Err(Exit::Stopped),
-                Some(Message::Order(Order::Status { check }, answer)) => self.answer_status(check, answer),
-                Some(Message::Checked { fault: None, client: Some(client), .. }) if !self.is_stale() => {
+                Some(LoopMessage::Signal | LoopMessage::Order(SupervisorOrder::Stop, _)) => return Err(Exit::Stopped),
+                Some(LoopMessage::Order(SupervisorOrder::Status { check }, answer)) => {
+                    self.answer_status(check, answer)
+                }
+                Some(LoopMessage::Checked { fault: None, client: Some(client), .. }) if !self.is_stale() => {
                     drop(client.send(Ok(self.report())))
                 }
-                Some(Message::Order(Order::Attach { lease, .. }, ref answer)) => {
+                Some(LoopMessage::Order(SupervisorOrder::Attach { lease, .. }, ref answer)) => {
                     self.clients += usize::from(lease);
                     self.pinned |= !lease;
                     // During a reload the old server still answers, so a search need not wait for the new one.
@@ -220,7 +224,7 @@ impl<'a> Supervisor<'a> {
                         _ => return Ok(message),
                     }
                 }
-                Some(Message::ClientLeft) => {
+                Some(LoopMessage::ClientLeft) => {
                     (self.clients, self.abandoned_at) = (self.clients - 1, Instant::now() + LINGER)
                 }
                 other => return Ok(other),

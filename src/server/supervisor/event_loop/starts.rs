@@ -11,7 +11,7 @@ use crate::runtime::updates::UpdateRecord;
 use crate::server::launcher::LauncherEvent;
 use crate::server::supervisor::control::Launch;
 use crate::server::supervisor::last_good;
-use crate::server::supervisor::message::Message;
+use crate::server::supervisor::message::LoopMessage;
 use crate::server::supervisor::port::Port;
 use crate::server::supervisor::python::PythonProcess;
 use crate::server::{background, mending};
@@ -115,7 +115,7 @@ impl Supervisor<'_> {
         let mut next_check = Instant::now() + CHECK_INTERVAL;
         loop {
             match self.next(Some(next_check))? {
-                Some(Message::Python(pid, event)) if pid == process.pid() => {
+                Some(LoopMessage::Python(pid, event)) if pid == process.pid() => {
                     return match event {
                         Some(LauncherEvent::Ready) => Ok(process),
                         Some(LauncherEvent::Failed { error }) => {
@@ -159,7 +159,8 @@ impl Supervisor<'_> {
         self.revive()
     }
 
-    /// Brings back the server that crashed or slept. A bad edit of the settings since does not keep it down.
+    /// Brings back the server that crashed or slept. A bad edit of the settings since does not keep it down,
+    /// unless the earlier settings would bypass a proxy that it names.
     pub(super) fn revive(&mut self) -> Result<(), Exit> {
         let launch = self.launch.clone();
         let last_good =
@@ -169,7 +170,9 @@ impl Supervisor<'_> {
             self.server = ServerState::Absent;
             match self.replace(attempt.clone()) {
                 Err(Exit::Crashed(cause)) => self.back_off(cause)?,
-                Err(Exit::Failed(error)) if error.code == Code::InvalidSettings && *attempt == launch => {
+                Err(Exit::Failed(error))
+                    if error.code == Code::InvalidSettings && *attempt == launch && !self.file_names_a_new_proxy() =>
+                {
                     self.log.write("going on with the settings that last worked");
                     disk::replace(&last_good.settings, &self.settings)?;
                     attempt = &last_good;
