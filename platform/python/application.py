@@ -55,15 +55,14 @@ def load(order: Order) -> Any:
     with explained(order), speed.shortcuts(searx_folder(order)):
         import caches
         import derive
-        import proxy
 
         caches.discard_damaged()
         compat.before_import()
         declare_version(order["commit"], order["date"])
         derived = Path("derived-settings.yml").absolute()
         bind, port = order.get("bind", "127.0.0.1"), order.get("port", 8888)
-        with_proxy = functools.partial(proxy.apply, picked_up=order.get("proxy"))
-        derive.write(Path(order["settings"]), searx_folder(order), derived, order["secret"], bind, port, with_proxy)
+        adjust = functools.partial(complete_settings, order)
+        derive.write(Path(order["settings"]), searx_folder(order), derived, order["secret"], bind, port, adjust)
         os.environ["SEARXNG_SETTINGS_PATH"] = str(derived)
         starts.watch()
         app = importlib.import_module("searx.webapp").app
@@ -75,6 +74,19 @@ def load(order: Order) -> Any:
             if not status.startswith(wanted):
                 raise RuntimeError(f"{path} answered {status}")
         return app
+
+
+def complete_settings(order: Order, settings: dict[str, Any]) -> None:
+    import proxy
+
+    add_candidates(order, settings)
+    proxy.apply(settings, order.get("proxy"))
+
+
+def add_candidates(order: Order, settings: dict[str, Any]) -> None:
+    import candidates
+
+    candidates.load(settings, speed.defaults(searx_folder(order)), Path(order["engineKeys"]))
 
 
 def loaded_engines() -> list[str]:
@@ -101,7 +113,7 @@ def catalogue_of(order: Order) -> object:
     with explained(order), speed.shortcuts(searx_folder(order)):
         import catalogue
 
-        return catalogue.describe(Path(order["settings"]), searx_folder(order))
+        return catalogue.describe(Path(order["settings"]), searx_folder(order), functools.partial(add_candidates, order))
 
 
 @contextlib.contextmanager

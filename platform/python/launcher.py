@@ -11,6 +11,9 @@ from typing import Any, NoReturn, TextIO
 
 Order = dict[str, Any]
 
+# Kept free of this program's requests for single engines, so that /healthz and other clients are answered.
+SPARE_THREADS = 8
+
 
 class Channel:
     """The pipes to the parent, moved off the standard streams so that no library can use them."""
@@ -95,8 +98,10 @@ def perform(order: Order, root: Path, channel: Channel) -> None:
         import choice
         import private_log
         import serve
+        import tickets
 
         app = private_log.applied(choice.applied(app, Path(order["choice"]), order["settings"]))
+        app = tickets.Tickets(app, serve.THREADS - SPARE_THREADS)
         server = serve.Server(app, order["socket"], order["idleSeconds"], channel.say)
         channel.on_command = server.obey
         channel.on_close = server.ask_to_stop

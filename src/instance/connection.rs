@@ -8,6 +8,7 @@ use crate::error::Result;
 use crate::home::Context;
 use crate::provider::{Access, Catalogue, Client, Query, Reply};
 use crate::server::supervisor::{Attached, Lease, Report};
+use crate::settings::proxy;
 
 /// Covers a server that has to wake first.
 const CONFIG_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,7 +37,7 @@ impl Connection {
     }
 
     pub fn external(context: &Context, config: &Config, endpoint: Endpoint) -> Result<Self> {
-        Self::through(context, config, Client::new(endpoint, &context.env)?.into())
+        Self::through(context, config, Client::through(endpoint, proxy::rule(context, config)?, &context.env)?.into())
     }
 
     /// To an existing instance, over the open connections of `client`.

@@ -12,6 +12,8 @@ use crate::config::{Config, Endpoint};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::Context;
 use crate::provider::{Access, Client, Reply, neighbour_of};
+use crate::settings::proxy;
+use crate::sys::http::ProxyRule;
 use crate::sys::sync::locked;
 
 #[derive(Default)]
@@ -23,6 +25,7 @@ pub struct External {
 
 struct EndpointState {
     client: Arc<Client>,
+    proxies: ProxyRule,
     failed_at: Mutex<Option<Instant>>,
 }
 
@@ -60,11 +63,14 @@ impl External {
     }
 
     fn nodes(&self, call: &Call) -> Result<Vec<Arc<EndpointState>>> {
+        let proxies = proxy::rule(call.context, call.config)?;
         let mut known = locked(&self.nodes);
+        known.retain(|node| node.proxies == proxies);
         let node = |endpoint: Endpoint| match known.iter().find(|node| *node.client.endpoint() == endpoint) {
             Some(node) => Ok(node.clone()),
-            None => Client::new(endpoint, &call.context.env)
-                .map(|client| Arc::new(EndpointState { client: client.into(), failed_at: Mutex::default() })),
+            None => Client::through(endpoint, proxies.clone(), &call.context.env).map(|client| {
+                Arc::new(EndpointState { client: client.into(), proxies: proxies.clone(), failed_at: Mutex::default() })
+            }),
         };
         let nodes: Vec<_> = call.config.endpoints()?.into_iter().map(node).collect::<Result<_>>()?;
         known.clone_from(&nodes);

@@ -89,6 +89,10 @@ impl<'a> Instance<'a> {
             _ if !http::is_loopback(&endpoint.url("")) => {
                 ("is not on this machine", "change its settings.yml there; if it does run here, name it by 127.0.0.1")
             }
+            Some(_) if self.config.settings_for.as_ref().is_some_and(|owner| *owner != endpoint.name()) => (
+                "is not the one that the option `settings` was named for",
+                "name its own file with `searxng-bootstrap config set settings FILE`",
+            ),
             Some(file) => return Ok(file.clone()),
             None => ("has no settings file named", "name it with `searxng-bootstrap config set settings FILE`"),
         };

@@ -4,7 +4,7 @@ use super::Instance;
 use crate::server::service::Unit;
 use crate::settings::proxy::{ProxyInForce, ProxySource};
 use crate::sys::http::probe::{self, ProxyFault};
-use crate::sys::http::{AmbientProxy, NamedProxy};
+use crate::sys::http::{AmbientProxy, NamedProxy, tls};
 use crate::sys::logins::masked;
 
 const LOCAL_NETWORK: &str = "From macOS 15, Local Network privacy keeps programs from the LAN";
@@ -40,7 +40,7 @@ impl Instance<'_> {
     }
 
     pub fn try_proxy(self, proxy: &NamedProxy) -> Option<ProxyFault> {
-        probe::fault(&proxy.url().ok()?)
+        probe::fault(&proxy.url().ok()?, || tls::client_config(&self.context.env, self.config.ca_file.as_deref()).ok())
     }
 
     /// A launchd agent is refused in silence, while a terminal reaches the same proxy.
@@ -78,7 +78,7 @@ pub fn proxy_cure(proxy: &NamedProxy, fault: ProxyFault) -> String {
             correct(&format!("{}://USER:PASSWORD@{place}", url.as_ref().map_or("http", |url| url.scheme())))
         }
         ProxyFault::SpeaksSocks => correct(&format!("socks5h://{login}{place}")),
-        ProxyFault::SpeaksHttp => correct(&format!("http://{login}{place}")),
+        ProxyFault::SpeaksHttp | ProxyFault::SpeaksNoTls => correct(&format!("http://{login}{place}")),
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::roster::{EngineStatus, Roster};
 use super::{Instance, InstanceKind};
 use crate::config::Config;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Remedy, Result};
 use crate::home::lock::{ChangeLock, Purpose, RunLock};
 use crate::home::{Context, Layout};
 use crate::runtime::receipt::{Install, Receipt, Revision};
@@ -32,6 +32,9 @@ pub struct Status {
     pub runtime: Option<PathBuf>,
     pub settings: PathBuf,
     pub held: bool,
+    /// A first install was begun and not finished.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub interrupted: bool,
     /// Searches go to an existing instance, whatever the state of this one.
     pub external: bool,
     pub proxy: ProxyInForce,
@@ -91,6 +94,7 @@ pub fn status(context: &Context, config: &Config) -> Result<Status> {
         server_pid: report.as_ref().and_then(|report| report.server_pid),
         runtime: install.map(|install| layout.runtime(&install.runtime)),
         settings: report.as_ref().map_or_else(|| config.settings_file(layout), |report| report.launch.settings.clone()),
+        interrupted: state == RunState::Absent && ChangeLock::was_last_for(layout, Purpose::Prepare),
         held: layout.hold().exists(),
         external: InstanceKind::of(config) == InstanceKind::External,
         proxy: ProxyInForce::of(context, config),
@@ -109,7 +113,8 @@ pub fn status(context: &Context, config: &Config) -> Result<Status> {
 }
 
 fn replaceable(fault: String) -> Error {
-    Error::new(Code::StartFailed, fault, "the next search replaces it, and so does `searxng-bootstrap --repair`")
+    Error::new(Code::StartFailed, fault, "the next search replaces it, and so does `searxng-bootstrap restart`")
+        .with_remedy(Remedy::Restart)
 }
 
 /// Unless the user has since changed what it was about.

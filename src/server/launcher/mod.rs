@@ -50,6 +50,8 @@ const MODULES: &[(&str, &str)] = &modules![
     "compat.py",
     "bing.py",
     "choice.py",
+    "candidates.py",
+    "tickets.py",
     "derive.py",
     "diagnose.py",
     "starts.py",
@@ -222,6 +224,7 @@ impl<'a> Launcher<'a> {
         order["commit"] = json!(self.install.commit);
         order["date"] = json!(self.install.date);
         order["choice"] = json!(Choice::path(&self.context.layout));
+        order["engineKeys"] = json!(self.context.layout.engine_keys());
         order["proxy"] = match task {
             Task::Serve { .. } => proxy::for_launcher(proxy::picked_up(&self.context.layout)),
             // Some engines contact their sites as they load, and no server may have picked the proxy up yet.

@@ -118,14 +118,6 @@ impl NamedProxy {
         Self { named_by: SETTING, address: address.into() }
     }
 
-    pub fn for_url(url: &Url, env: &Environment) -> Option<Self> {
-        ProxyRule::of_environment(env).for_url(url)
-    }
-
-    pub fn any(env: &Environment) -> Option<Self> {
-        ProxyRule::of_environment(env).general()
-    }
-
     /// Whether the user chose it in the settings.
     pub fn is_chosen(&self) -> bool {
         [SETTING, TOR_SETTING].contains(&self.named_by)

@@ -45,7 +45,13 @@ fn a_local_instance_is_edited_restarted_and_restored() {
     assert_eq!(reached(&user, &mock, "applied"), ["two"]);
     assert_eq!(named(&user.run(&["engines", "list"]).ok(), "github")["state"], "disabled");
     assert_eq!(user.run(&["proxy", "set", &proxy.url]).ok()["restarted"], true);
-    assert_eq!((reached(&user, &mock, "proxied").len(), proxy.requests().len()), (0, 1));
+    assert_eq!(
+        (
+            reached(&user, &mock, "proxied").len(),
+            proxy.requests().iter().filter(|request| request.method == "GET").count()
+        ),
+        (0, 1)
+    );
 
     let working = settings_of(&owner);
     user.run(&["config", "set", "ensure.startupTimeoutMs", "2000"]).ok();

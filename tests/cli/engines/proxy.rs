@@ -9,7 +9,7 @@ use serde_json::json;
 use super::settings_of;
 use crate::provider::instance::dead;
 use crate::support::mock::{Request, engine_reply};
-use crate::support::{Mock, Reply, Run, Sandbox, assert_searches, engine_and_settings};
+use crate::support::{Mock, Reply, Run, Sandbox, assert_searches, engine_and_settings, tls};
 
 #[test]
 fn engine_traffic_goes_through_the_proxy_until_it_is_unset() {
@@ -73,7 +73,10 @@ fn socks_proxy() -> (String, Receiver<u16>) {
 
 #[test]
 fn a_wrong_login_or_protocol_is_said_when_it_is_set() {
-    let (sandbox, (socks, _ports)) = (bare_editor(), socks_proxy());
+    let (mut sandbox, (socks, _ports)) = (bare_editor(), socks_proxy());
+    let (secure, authority) = tls::serve(|_| Reply::new(407, ""));
+    fs::write(sandbox.path("ca.pem"), authority).unwrap();
+    sandbox.set_env("SSL_CERT_FILE", sandbox.path("ca.pem"));
     let http = Mock::raw(|request, stream| {
         let is_right = request.header("proxy-authorization") == Some("Basic bWU6cmlnaHQ=");
         drop(stream.write_all(&Reply::new(if is_right { 502 } else { 407 }, "").bytes()));
@@ -85,6 +88,7 @@ fn a_wrong_login_or_protocol_is_said_when_it_is_set() {
         (format!("me:hunter2@{http}"), Some("refuses the login")),
         (http.clone(), Some("wants a login")),
         (format!("socks5://{http}"), Some("speaks HTTP")),
+        (format!("https://me:hunter2@localhost:{secure}"), Some("refuses the login")),
         (format!("socks5://me:right@{socks}"), None),
         (format!("me:hunter2@{socks}"), Some("refuses the login")),
         (format!("socks5://{socks}"), Some("wants a login")),

@@ -2,11 +2,14 @@
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{IpAddr, SocketAddr, TcpStream};
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::percent_decode_str;
+use rustls::pki_types::ServerName;
+use rustls::{ClientConfig, ClientConnection, StreamOwned};
 use url::Url;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -29,6 +32,8 @@ pub enum ProxyFault {
     },
     SpeaksSocks,
     SpeaksHttp,
+    /// It was typed with `https://`, as people do for HTTPS_PROXY.
+    SpeaksNoTls,
 }
 
 impl ProxyFault {
@@ -43,6 +48,7 @@ impl ProxyFault {
             Self::Login { is_given: true, is_http: false } => "refuses the login in its address",
             Self::SpeaksSocks => "speaks SOCKS, not HTTP",
             Self::SpeaksHttp => "speaks HTTP, not SOCKS",
+            Self::SpeaksNoTls => "speaks plain HTTP, not HTTPS",
         }
     }
 
@@ -69,7 +75,7 @@ pub fn connect(proxy: &Url) -> Result<TcpStream, ProxyFault> {
 }
 
 /// Silence is no fault: a slow proxy may be looking the name up.
-pub fn fault(proxy: &Url) -> Option<ProxyFault> {
+pub fn fault(proxy: &Url, tls: impl FnOnce() -> Option<Arc<ClientConfig>>) -> Option<ProxyFault> {
     let stream = match connect(proxy) {
         Ok(stream) => stream,
         Err(fault) => return Some(fault),
@@ -80,6 +86,14 @@ pub fn fault(proxy: &Url) -> Option<ProxyFault> {
             Err(_) if socks_takes(connect(proxy).ok()?, None).is_ok() => return Some(ProxyFault::SpeaksSocks),
             outcome => outcome,
         },
+        "https" => {
+            let name = ServerName::try_from(proxy.host_str()?.trim_matches(['[', ']']).to_owned()).ok()?;
+            let stream = StreamOwned::new(ClientConnection::new(tls()?, name).ok()?, stream);
+            match http_takes(stream, login.as_ref()) {
+                Err(cause) if speaks_no_tls(&cause) => return Some(ProxyFault::SpeaksNoTls),
+                outcome => outcome,
+            }
+        }
         "socks5" | "socks5h" => match socks_takes(stream, login.as_ref()) {
             Err(_) if http_takes(connect(proxy).ok()?, None).is_ok() => return Some(ProxyFault::SpeaksHttp),
             outcome => outcome,
@@ -88,6 +102,10 @@ pub fn fault(proxy: &Url) -> Option<ProxyFault> {
     };
     let refusal = ProxyFault::Login { is_given: login.is_some(), is_http: proxy.scheme().starts_with("http") };
     (!is_accepted.ok()?).then_some(refusal)
+}
+
+fn speaks_no_tls(cause: &io::Error) -> bool {
+    matches!(cause.get_ref().and_then(|inner| inner.downcast_ref()), Some(rustls::Error::InvalidMessage(_)))
 }
 
 pub fn is_on_the_lan(proxy: &Url) -> bool {
