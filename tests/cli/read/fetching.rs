@@ -1,5 +1,9 @@
 //! Getting the page that a browser would get, without one.
 
+mod cache;
+mod connections;
+mod race;
+
 use std::io::Write;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};

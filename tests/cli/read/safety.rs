@@ -1,5 +1,7 @@
 //! What a misled model cannot reach, and what a site never learns. `read/address.rs` has the rules' own tests.
 
+mod behind_proxy;
+
 use serde_json::json;
 
 use super::{html, read};
