@@ -177,5 +177,3 @@ impl Lookup<'_> {
         Ok(snapshot)
     }
 }
-
-pub(super) struct Resource;

@@ -232,19 +232,3 @@ impl Standings {
         }
     }
 }
-
-pub fn first_pages(
-    reader: &Reader,
-    context: &Context,
-    config: &Config,
-    urls: &[&str],
-    count: usize,
-    cancel: &Cancel,
-) -> Vec<Result<Arc<Snapshot>>> {
-    let page = |outcome| match outcome {
-        PageOutcome::Read(snapshot) => Some(Ok(snapshot)),
-        PageOutcome::Failed(error) => Some(Err(error)),
-        PageOutcome::Unread => None,
-    };
-    PageRace::start(reader, context, config, count, cancel).finish(urls, None).into_iter().map_while(page).collect()
-}
