@@ -1,4 +1,4 @@
-"""The three MCP servers that job.py compares, and how an agent gets its evidence from each."""
+"""The four MCP servers that job.py compares, and how an agent gets its evidence from each."""
 
 import itertools
 import json
@@ -76,7 +76,7 @@ def compact(value: object) -> str:
 @dataclass
 class Contender(ABC):
     name: str
-    # Its SearXNG, which all three use.
+    # Its SearXNG, which they all use.
     product: Product
     command: list[str | Path]
 
@@ -87,6 +87,11 @@ class Contender(ABC):
     def research(self, client: Client, question: str, pages: int, page_chars: int) -> Evidence:
         """Searches, and reads the first `pages` results with a budget of `page_chars` for each."""
 
+    def launch(self, environment: dict[str, str]) -> Client:
+        authority = self.product.environment["SSL_CERT_FILE"]
+        trust = dict.fromkeys(("SSL_CERT_FILE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"), authority)
+        return Client(self.command, {"HOME": str(self.product.folder), **trust, **environment})
+
     @property
     def searxng(self) -> str:
         return f"http://127.0.0.1:{self.product.port}"
@@ -94,7 +99,7 @@ class Contender(ABC):
 
 class Bootstrap(Contender):
     def start(self, page_chars: int) -> Client:
-        return Client(self.command, {})
+        return self.launch({})
 
     def research(self, client: Client, question: str, pages: int, page_chars: int) -> Evidence:
         return client.tool("web_search", [{"query": question, "read": pages, "max_chars": pages * page_chars}])
@@ -104,7 +109,7 @@ class McpSearxng(Contender):
     def start(self, page_chars: int) -> Client:
         # By default it refuses calls past 300 a minute.
         unlimited = {"MCP_TOOL_RATE_MAX": "10000", "MCP_TOOL_RATE_WINDOW_MS": "1000"}
-        return Client(self.command, {"SEARXNG_URL": self.searxng, "MCP_HTTP_ALLOW_PRIVATE_URLS": "true", **unlimited})
+        return self.launch({"SEARXNG_URL": self.searxng, **unlimited})
 
     def research(self, client: Client, question: str, pages: int, page_chars: int) -> Evidence:
         found = client.tool("searxng_web_search", [{"query": question, "num_results": LISTED}])
@@ -120,7 +125,6 @@ class FreeSearch(Contender):
             "DEFAULT_ENGINES": '["searx"]',
             "MAX_CONTENT_CHARS": page_chars,
             "CACHE_DIR": self.product.folder / f"free-search-{time.monotonic_ns()}",
-            "ALLOW_PRIVATE_HOSTS": True,
             "FETCH_STRATEGY": "http",
             # These would ask other engines, or wait for a rate limit that the others lack.
             "RESERVE_ENGINES": "[]",
@@ -129,8 +133,22 @@ class FreeSearch(Contender):
             "RATE_LIMIT_PER_MINUTE": NO_LIMIT,
             "FETCH_RATE_LIMIT_PER_MINUTE": NO_LIMIT,
         }
-        environment = {f"SEARCH_MCP_{name}": str(value) for name, value in options.items()}
-        return Client(self.command, {"HOME": str(self.product.folder), **environment})
+        return self.launch({f"SEARCH_MCP_{name}": str(value) for name, value in options.items()})
 
     def research(self, client: Client, question: str, pages: int, page_chars: int) -> Evidence:
         return client.tool("research", [{"question": question, "depth": pages, "engines": ["searx"]}])
+
+
+class Cluefinch(Contender):
+    """It takes no budget, and gives up to 1,500 characters of a page. Its default of five pages comes nearest."""
+
+    def start(self, page_chars: int) -> Client:
+        # By default it waits five seconds between two searches, and between two requests to a host.
+        options = {"SEARXNG_URL": self.searxng, "SEARCH_INTERVAL": "0.001", "HOST_INTERVAL": "0.001"}
+        options["FETCH_CONCURRENCY"] = "5"
+        return self.launch({f"MCP_SEARCH_{name}": value for name, value in options.items()})
+
+    def research(self, client: Client, question: str, pages: int, page_chars: int) -> Evidence:
+        found = client.tool("research_collect", [{"queries": [question]}])
+        # Its text is the same JSON again, with indents and escapes.
+        return Evidence(found.json.replace("\\n", "\n").replace('\\"', '"'), found.json)

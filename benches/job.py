@@ -1,41 +1,40 @@
-"""From a question to its evidence over MCP, beside two other servers. docs/performance.md has the method."""
+"""From a question to its evidence over MCP, beside three other servers that use the same SearXNG.
+
+It runs inside tests/namespace/enter, on the network of network.py. docs/performance.md has the method.
+"""
 
 import argparse
 import html
-import json
+import queue
 import statistics
+import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler
 from importlib import import_module
 from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
+from random import Random
 
 import answers
-import servers
-from contenders import NO_LIMIT, Bootstrap, Contender, FreeSearch, McpSearxng
+from contenders import NO_LIMIT, Bootstrap, Client, Cluefinch, Contender, FreeSearch, McpSearxng
 from measures import resident_mib
+from network import PLAIN_SETTINGS, Network, Result
 from routes import PYTHON, Inputs, Product
 
 BUDGET = 8000
 # What a peer gets in turn, until it answers as many as the product does with BUDGET.
-LARGER_FOR_NEWS = [12_000, 16_000, 24_000, NO_LIMIT]
-LARGER_FOR_MANUALS = [128_000, NO_LIMIT]
-NEWS_QUESTIONS = 200
+LARGER_BUDGETS = [128_000, NO_LIMIT]
 SNIPPET_CHARS = 160
-# Before each job. The longest outlasts SearXNG's suspension of an engine that timed out.
-PAUSES = (0, 0, 1, 0, 3, 0, 7, 0, 1, 0, 3, 0)
-SETTINGS = "use_default_settings: {engines: {keep_only: []}}\noutgoing: {request_timeout: 3}\nengines:\n"
-
-
-@dataclass
-class Result:
-    title: str
-    snippet: str
-    body: bytes
-    media_type: str = "text/html; charset=utf-8"
+# The jobs mostly wait, so several run side by side, each in a process that has no other.
+AGENTS = 6
+SECONDS_BETWEEN_QUESTIONS = 1.1
+EVEN_DELAY = 0.3
+EVEN_JOBS = 7
+REPEATS = 15
+# At this pace an engine would be suspended for one agent's time-out while the others need it.
+SETTINGS = PLAIN_SETTINGS + "search: {ban_time_on_fail: 0, max_ban_time_on_fail: 0}\n"
 
 
 @dataclass
@@ -51,11 +50,12 @@ class Job:
 
 @dataclass
 class Outcome:
-    share: float
-    tokens: float
+    seconds: float
+    is_answered: bool
+    tokens: int
 
 
-def news_jobs(data: Path) -> list[Job]:
+def news_jobs(folder: Path) -> list[Job]:
     def result(found: dict[str, str]) -> Result:
         title = found.get("title") or ""
         paragraphs = "".join(f"<p>{html.escape(line)}</p>" for line in found["text"].splitlines() if line)
@@ -66,15 +66,15 @@ def news_jobs(data: Path) -> list[Job]:
         results = [result(found) for found in question.results]
         return Job(question.text, lambda text: question.is_answered_by(answers.without_marks(text)), results)
 
-    questions = list(answers.news_questions(data / "realtimeqa/past/2023"))
-    return [job(questions[number * len(questions) // NEWS_QUESTIONS]) for number in range(NEWS_QUESTIONS)]
+    questions = list({question.text: question for question in answers.news_questions(folder)}.values())
+    return [job(question) for question in Random(0).sample(questions, len(questions))]
 
 
 def manual_jobs(data: Path) -> list[Job]:
     """The manual is the search's only result."""
 
     def job(question: str, page: str, needs: list[str]) -> Job:
-        result = Result(Path(page).name, "", answers.manual(data / "manuals", page))
+        result = Result(question, Path(page).name, answers.manual(data / "manuals", page))
         if page.endswith(".pdf"):
             result.media_type = "application/pdf"
         return Job(question, lambda text: all(answers.bare(each) in answers.bare(text) for each in needs), [result])
@@ -82,116 +82,109 @@ def manual_jobs(data: Path) -> list[Job]:
     return [job(each["question"], each["page"], each["needs"]) for each in answers.QUESTIONS if each["set"] == "unseen"]
 
 
-class Web:
-    """The engine `good` finds the results of the job at hand. Any other engine hangs."""
-
-    def __init__(self) -> None:
-        self.job = Job("", bool, [])
-        self.number = 0
-        self.delay = 0.0
-        self.refusing: list[int] = []
-        self.url = servers.serve(self.answer)
-
-    def take_up(self, job: Job) -> None:
-        self.job = job
-        self.number += 1
-
-    def answer(self, request: BaseHTTPRequestHandler) -> None:
-        address = urlsplit(request.path)
-        if address.path.startswith("/hangs"):
-            return time.sleep(30)
-        time.sleep(self.delay)
-        if address.path == "/good":
-            found = Result("", "", json.dumps({"results": self.rows(parse_qs(address.query)["q"][0])}).encode())
-        elif address.path.startswith("/page/") and (rank := int(address.path.rsplit("/", 1)[1])) not in self.refusing:
-            found = self.job.results[rank]
-        else:
-            return request.send_error(403)
-        request.send_response(200)
-        request.send_header("Content-Type", found.media_type)
-        request.send_header("Content-Length", str(len(found.body)))
-        request.end_headers()
-        request.wfile.write(found.body)
-        return None
-
-    def rows(self, query: str) -> list[dict[str, str]]:
-        is_test_query = answers.letters(query) != answers.letters(self.job.question)
-        results = [Result(query, query, b"")] * 10 if is_test_query else self.job.results
-        return [
-            {"url": f"{self.url}/page/{self.number}/{rank}", "title": result.title, "content": result.snippet}
-            for rank, result in enumerate(results)
-        ]
-
-
 class Race:
-    def __init__(self, product: Product, contenders: list[Contender], count_tokens: Callable[[str], int]) -> None:
-        self.product = product
+    """The first contender is the product."""
+
+    def __init__(self, network: Network, contenders: list[Contender], count_tokens: Callable[[str], int]) -> None:
+        self.network = network
         self.contenders = contenders
+        self.product = contenders[0].product
         self.count_tokens = count_tokens
-        self.web = Web()
 
-    def install(self, engines: list[str]) -> None:
-        """From nothing, so that no contender gains from what another taught the server."""
-        self.product.empty()
-        entries = "".join(servers.ENGINE_ENTRY.format(name=name, url=self.web.url) for name in engines)
-        self.product.inputs.settings.write_text(SETTINGS + entries)
-        self.product.install("--from", self.product.inputs.mirror, "--python", PYTHON)
-        self.product.ask("config", "set", "allowHosts", "127.0.0.1")
+    def run(self, contender: Contender, client: Client, job: Job, budget: int = BUDGET) -> Outcome:
+        self.network.publish(job.question, job.results)
+        began = time.perf_counter()
+        evidence = contender.research(client, job.question, job.pages, budget // job.pages)
+        seconds = time.perf_counter() - began
+        tokens = max(self.count_tokens(evidence.text), self.count_tokens(evidence.json))
+        return Outcome(seconds, job.is_answered_by(evidence.text), tokens)
 
-    def outcome(self, contender: Contender, jobs: list[Job], budget: int) -> Outcome:
-        page_chars = budget // jobs[0].pages
-        client = contender.start(page_chars)
-        answered = []
-        tokens = []
-        for job in jobs:
-            self.web.take_up(job)
-            evidence = contender.research(client, job.question, job.pages, page_chars)
-            answered.append(job.is_answered_by(evidence.text))
-            tokens.append(max(self.count_tokens(evidence.text), self.count_tokens(evidence.json)))
-        client.close()
-        return Outcome(statistics.mean(answered), statistics.mean(tokens))
+    def started(self, contender: Contender, warm_up: Job) -> Client:
+        """Some load their converters on first use, which is not what is compared."""
+        client = contender.start(BUDGET // warm_up.pages)
+        self.run(contender, client, warm_up)
+        return client
 
-    def compare_answers(self, subject: str, jobs: list[Job], larger_budgets: list[int]) -> None:
-        outcomes = [self.outcome(contender, jobs, BUDGET) for contender in self.contenders]
-        show(f"{subject}: answered in {BUDGET:,} characters", [f"{each.share:.0%}" for each in outcomes])
-        show(f"{subject}: tokens in a reply", [f"{each.tokens:,.0f}" for each in outcomes])
-        if not larger_budgets:
-            return
-        cells = []
-        for contender, outcome in zip(self.contenders, outcomes, strict=True):
-            for budget in larger_budgets:
-                if outcome.share < outcomes[0].share:
-                    outcome = self.outcome(contender, jobs, budget)
-            cells.append(f"{outcome.tokens:,.0f} for {outcome.share:.0%}")
-        show(f"{subject}: tokens to answer as many", cells)
-
-    def compare_times(self, subject: str, engines: list[str], jobs: list[Job], rounds: int) -> None:
-        runs = [[self.sequence(each, engines, jobs) for each in self.contenders] for _ in range(rounds)]
-        for at, (title, unit) in enumerate([("start", "s"), ("waiting in all", "s"), ("memory afterwards", "MiB")]):
-            medians = [statistics.median(run[at] for run in own) for own in zip(*runs, strict=True)]
-            show(f"{subject}: {title}", [f"{median:.3g} {unit}" for median in medians])
-
-    def sequence(self, contender: Contender, engines: list[str], jobs: list[Job]) -> tuple[float, float, float]:
-        self.install(engines)
-        client = contender.start(BUDGET // 3)
-        waited = 0.0
-        for pause, job in zip(PAUSES, jobs, strict=False):
-            time.sleep(pause)
-            self.web.take_up(job)
-            began = time.perf_counter()
-            evidence = contender.research(client, job.question, job.pages, BUDGET // 3)
-            waited += time.perf_counter() - began
-            if f"/page/{self.web.number}/" not in evidence.text:
-                raise RuntimeError(f"{contender.name} gave {evidence}")
-        memory = client.memory_mib()
-        client.close()
-        return client.start_seconds, waited, memory
-
-    def compare_definitions(self) -> None:
-        clients = [contender.start(BUDGET) for contender in self.contenders]
-        show("Tokens of the tools' definitions", [f"{self.count_tokens(each.definitions()):,}" for each in clients])
-        for client in clients:
+    def compare_news(self, rounds: list[list[Job]], warm_up: Job) -> None:
+        self.network.even_delay = 0
+        teams = [[self.started(contender, warm_up) for _ in range(AGENTS)] for contender in self.contenders]
+        self.network.even_delay = None
+        outcomes: list[list[Outcome]] = [[] for _ in teams]
+        for number, jobs in enumerate(rounds, 1):
+            self.network.reset(seed=self.network.seed + 1)
+            of_round = self.side_by_side(teams, jobs)
+            show(f"News, round {number}: median", (f"{median(each):.2f} s" for each in of_round))
+            outcomes = [earlier + later for earlier, later in zip(outcomes, of_round, strict=True)]
+        for title, figure in (("median", median), ("mean", mean), ("p95", p95)):
+            own, *others = map(figure, outcomes)
+            ratio = f"{own:.2f} s, {own / min(others):.2f} of the best" if others else f"{own:.2f} s"
+            show(f"News: time to the evidence, {title}", [ratio, *(f"{seconds:.2f} s" for seconds in others)])
+        show_answers(f"News, {len(outcomes[0])} questions", outcomes)
+        show("Tokens of the tools' definitions", (f"{self.count_tokens(team[0].definitions()):,}" for team in teams))
+        show("Start", (f"{statistics.median(each.start_seconds for each in team):.3f} s" for team in teams))
+        show("Memory afterwards", (f"{statistics.median(map(Client.memory_mib, team)):.0f} MiB" for team in teams))
+        for client in (client for team in teams for client in team):
             client.close()
+
+    def side_by_side(self, teams: list[list[Client]], jobs: list[Job]) -> list[list[Outcome]]:
+        """The contenders take each question in turn, so that the machine's load weighs on all alike."""
+        idle = [queue.SimpleQueue[Client]() for _ in teams]
+        for waiting, team in zip(idle, teams, strict=True):
+            for client in team:
+                waiting.put(client)
+
+        def work(at: int, job: Job) -> Outcome:
+            client = idle[at].get()
+            outcome = self.run(self.contenders[at], client, job)
+            idle[at].put(client)
+            return outcome
+
+        futures = []
+        with ThreadPoolExecutor(len(teams) * len(jobs)) as pool:
+            for job in jobs:
+                for at in range(len(teams)):
+                    futures.append(pool.submit(work, at, job))
+                    time.sleep(SECONDS_BETWEEN_QUESTIONS / len(teams))
+        return [[future.result() for future in futures[at :: len(teams)]] for at in range(len(teams))]
+
+    def compare_even_delays(self, jobs: list[Job]) -> None:
+        self.network.even_delay = EVEN_DELAY
+        cells = []
+        for contender in self.contenders:
+            client = self.started(contender, jobs[0])
+            seconds = median([self.run(contender, client, job) for job in jobs[1:]])
+            cells.append(f"{seconds:.3f} s, {seconds / (2 * EVEN_DELAY):.2f} of the delays")
+            client.close()
+        show(f"Where every engine and page takes {EVEN_DELAY} s", cells)
+
+    def show_repeats(self, job: Job) -> None:
+        self.network.publish(job.question, job.results)
+        for flags in ([], ["--read", "3"]):
+            command = self.product.command("search", job.question, *flags)
+            times = []
+            for _ in range(REPEATS):
+                began = time.perf_counter()
+                subprocess.run(command, env=self.product.environment, check=True, capture_output=True)
+                times.append(1000 * (time.perf_counter() - began))
+            print(f"`{' '.join(['search', *flags])}` again, in a new process: {statistics.median(times):.1f} ms.")
+
+    def compare_manuals(self, jobs: list[Job]) -> None:
+        def outcomes(contender: Contender, budget: int) -> list[Outcome]:
+            client = contender.start(budget)
+            found = [self.run(contender, client, job, budget) for job in jobs]
+            client.close()
+            return found
+
+        self.network.even_delay = 0
+        within_budget = [outcomes(contender, BUDGET) for contender in self.contenders]
+        show_answers(f"Manuals, {len(jobs)} questions", within_budget)
+        cells = []
+        for contender, found in zip(self.contenders, within_budget, strict=True):
+            for budget in [] if isinstance(contender, Cluefinch) else LARGER_BUDGETS:
+                if share(found) < share(within_budget[0]):
+                    found = outcomes(contender, budget)
+            cells.append(f"{tokens(found):,.0f} for {share(found):.0%}")
+        show("Manuals: tokens to answer as many", cells)
 
     def show_searxng_memory(self) -> None:
         def used_mib() -> float:
@@ -200,46 +193,91 @@ class Race:
 
         awake = used_mib()
         self.product.fall_asleep()
-        print(f"\nSearXNG with its supervisor takes {awake:.0f} MiB awake, and {used_mib():.0f} MiB asleep.")
+        print(f"SearXNG with its supervisor takes {awake:.0f} MiB awake, and {used_mib():.0f} MiB asleep.")
 
 
-def show(title: str, cells: list[str]) -> None:
+def median(outcomes: list[Outcome]) -> float:
+    return statistics.median(each.seconds for each in outcomes)
+
+
+def mean(outcomes: list[Outcome]) -> float:
+    return statistics.mean(each.seconds for each in outcomes)
+
+
+def p95(outcomes: list[Outcome]) -> float:
+    return statistics.quantiles((each.seconds for each in outcomes), n=20)[-1]
+
+
+def share(outcomes: list[Outcome]) -> float:
+    return statistics.mean(each.is_answered for each in outcomes)
+
+
+def tokens(outcomes: list[Outcome]) -> float:
+    return statistics.mean(each.tokens for each in outcomes)
+
+
+def show_answers(subject: str, outcomes: list[list[Outcome]]) -> None:
+    show(f"{subject}: answered in {BUDGET:,} characters", (f"{share(each):.1%}" for each in outcomes))
+    show(f"{subject}: tokens in a reply", (f"{tokens(each):,.0f}" for each in outcomes))
+
+
+def show(title: str, cells: Iterable[str]) -> None:
     print(f"| {title} | {' | '.join(cells)} |", flush=True)
 
 
-def main() -> None:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("binary", "mirror", "tools", "data"):
         parser.add_argument(name, type=lambda text: Path(text).absolute())
-    parser.add_argument("--rounds", type=int, default=3)
-    options = parser.parse_args()
-    news = news_jobs(options.data)
-    tokenizer = import_module("tokenizers").Tokenizer.from_file(str(options.tools / "tokenizer.json"))
-    node_script = options.tools / "peer/node_modules/mcp-searxng/dist/cli.js"
-    with tempfile.TemporaryDirectory(dir=options.mirror.parent) as scratch:
-        product = Product(Inputs(options.binary, options.mirror, Path(scratch, "settings.yml"), Path(scratch)))
+    parser.add_argument("--rounds", type=int, default=3, help="each has its own questions and its own network")
+    parser.add_argument("--questions", type=int, default=80, help="in a round")
+    parser.add_argument("--year", default="2023")
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", nargs="+", choices=["news", "even", "manuals"], default=["news", "even"])
+    parser.add_argument("--alone", action="store_true", help="without the other servers")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    tools = options.tools
+    news = iter(news_jobs(options.data / "realtimeqa/past" / options.year))
+    tokenizer = import_module("tokenizers").Tokenizer.from_file(str(tools / "tokenizer.json"))
+    with tempfile.TemporaryDirectory(dir=options.mirror.parent) as folder:
+        scratch = Path(folder)
+        network = Network(scratch, seed=options.seed)
+        # Blocks are the subject of engines.py. Here they would decide every figure.
+        network.rationed = network.counts_attempts = False
+        product = Product(Inputs(options.binary, options.mirror, scratch / "settings.yml", scratch))
+        product.environment["SSL_CERT_FILE"] = str(network.ca_file)
+        product.inputs.settings.write_text(SETTINGS)
+        node_script = tools / "peer/node_modules/mcp-searxng/dist/cli.js"
         contenders = [
             Bootstrap("searxng-bootstrap", product, product.command("mcp")),
-            McpSearxng("mcp-searxng", product, [options.tools / "../tools/bin/node", node_script]),
-            FreeSearch("free-search-mcp", product, [options.tools / "free-search/bin/free-search-mcp"]),
-        ]
-        race = Race(product, contenders, lambda text: len(tokenizer.encode(text).ids))
-        show("", [contender.name for contender in contenders])
-        print("|---|---|---|---|")
+            McpSearxng("mcp-searxng", product, [tools / "../tools/bin/node", node_script]),
+            FreeSearch("free-search-mcp", product, [tools / "free-search/bin/free-search-mcp"]),
+            Cluefinch("cluefinch", product, [tools / "cluefinch/bin/cluefinch"]),
+        ][: 1 if options.alone else None]
+        race = Race(network, contenders, lambda text: len(tokenizer.encode(text).ids))
+
+        def take(count: int) -> list[Job]:
+            return [next(news) for _ in range(count)]
+
         try:
-            race.install(["good"])
-            product.ask("config", "set", "paceMs", "0")
-            race.compare_definitions()
-            race.compare_answers("Manuals", manual_jobs(options.data), LARGER_FOR_MANUALS)
-            race.compare_answers("News", news, LARGER_FOR_NEWS)
-            race.web.refusing = [0, 2]
-            race.compare_answers("News, two of three pages refusing", news, [])
-            race.web.delay = servers.SLOW_ENGINE_DELAY
-            race.web.refusing = [1]
-            race.compare_times("Troubled network", ["good", "hangs1", "hangs2"], news, options.rounds)
-            race.web.refusing = []
-            race.compare_times("Healthy network", ["good"], news, options.rounds)
-            race.show_searxng_memory()
+            network.even_delay = 0
+            product.empty()
+            product.install("--from", options.mirror, "--python", PYTHON)
+            show("", (contender.name for contender in contenders))
+            print("|---" * (1 + len(contenders)) + "|")
+            if "news" in options.only:
+                race.compare_news([take(options.questions) for _ in range(options.rounds)], next(news))
+            if "manuals" in options.only:
+                race.compare_manuals(manual_jobs(options.data))
+            if "even" in options.only:
+                race.compare_even_delays(take(1 + EVEN_JOBS))
+                print()
+                race.show_repeats(next(news))
+                race.show_searxng_memory()
         finally:
             product.stop()
 

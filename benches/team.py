@@ -69,8 +69,7 @@ class Team:
         stack.callback(self.run, "searxng", "stop")
         flags = ["--from", mirror, "--settings", str(settings), "--service", "none", "--port", "0"]
         url = self.run("searxng", *flags)["url"]
-        # The pace protects real engines, and would be all that is measured.
-        for option, value in {"baseURL": url, "paceMs": "0", "allowHosts": "127.0.0.1"}.items():
+        for option, value in {"baseURL": url, "allowHosts": "127.0.0.1"}.items():
             self.run("team", "config", "set", option, value)
         self.processes = [self.start("--json", "mcp", "--listen", "0") for _ in range(2)]
         self.ports = [int(re.findall(r":(\d+)/mcp", line_of(process))[0]) for process in self.processes]

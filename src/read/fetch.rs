@@ -200,8 +200,3 @@ fn exchange(client: &Client, pauses: &Cache, asked: Url, headers: HeaderMap) -> 
 pub fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<String> {
     headers.get(name).map(text_of)
 }
-
-pub fn redirect_target<B>(response: &ureq::http::Response<B>) -> Option<String> {
-    let target = response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection())?;
-    Some(percent_encoding::percent_encode(target.as_bytes(), percent_encoding::CONTROLS).to_string())
-}

@@ -77,7 +77,11 @@ impl Load<'_> {
             let validators = fetched.validators.take().filter(|_| raw_failure.is_none());
             let (mut document, validators) = match self.convert(fetched, task)? {
                 Reading::Whole(document) => (document, validators),
-                Reading::Thin(thin) => (self.look_further(here, *thin)?, None),
+                Reading::Thin(thin) => {
+                    let stands_alone = thin.alternate.is_none()
+                        && (matches!(thin.scripts, Scripts::NotNeeded) || self.fetcher.browser == BrowserChoice::Off);
+                    (self.look_further(here, *thin)?, validators.filter(|_| stands_alone))
+                }
                 Reading::Redirect(target) => {
                     url = self.trail.follow(here, &target)?;
                     continue;

@@ -70,7 +70,11 @@ impl Reader {
                 "give it with that page alone",
             ));
         }
-        let views = parallel::map(urls, urls.len(), |url| self.view(context, config, request, url, cancel));
+        let views = parallel::map(urls, urls.len(), |url| {
+            let mut view = self.view(context, config, request, url, cancel)?;
+            view.copy.give_up_room();
+            Ok(view)
+        });
         cancel.check()?;
         let make = |chars| PageBatch::new(urls, &views, chars);
         let (mut batch, is_shortened) = budget.spend(make, |batch| json!(batch).to_string().len());

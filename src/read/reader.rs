@@ -119,9 +119,8 @@ impl Reader {
 
 impl PageCopy {
     /// For a caller that holds this copy while it waits for others.
-    pub fn without_room(self) -> Self {
-        drop(self.room);
-        Self { room: None, ..self }
+    pub fn give_up_room(&mut self) {
+        self.room = None;
     }
 }
 

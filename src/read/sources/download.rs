@@ -139,11 +139,12 @@ impl Race {
 
     fn read(&self, address: &str, progress: ReadProgress) -> Result<PageCopy> {
         let wanted = WantedCopy { address, is_raw: false, offset: 0 };
-        let copy = self.reader.copy_with_progress(&self.context, &self.config, wanted, progress, &self.cancel)?;
+        let mut copy = self.reader.copy_with_progress(&self.context, &self.config, wanted, progress, &self.cancel)?;
+        copy.give_up_room();
         let [asked, arrived] = [address, &copy.snapshot.document.url].map(|url| Url::parse(url).ok());
         match asked.zip(arrived).and_then(|(asked, arrived)| detour::notice(&asked, &arrived)) {
             Some(notice) => Err(Error::new(Code::PageFailed, notice.trim_end_matches('.'), "use another source")),
-            None => Ok(copy.without_room()),
+            None => Ok(copy),
         }
     }
 

@@ -25,13 +25,13 @@ fn site() -> Mock {
 fn finding(site: &Mock, paths: &str) -> (Mock, Sandbox) {
     let result = |path| json!({"url": format!("{}/{path}", site.url), "title": "Oolong", "content": "On oolong"});
     let instance = answering(&[json!({"results": paths.split(' ').map(result).collect::<Value>()})]);
-    let sandbox = using(&instance.url, "allowHosts: 127.0.0.1");
+    let sandbox = using(&instance.url, "allowHosts: 127.0.0.1\nmaxResults: 20");
     (instance, sandbox)
 }
 
 /// For each source: `r` if it was read, `e` if it failed, and `-` if it was left unread.
 fn outcomes(sandbox: &Sandbox, read: &str) -> String {
-    let reply = sandbox.run(&["search", "oolong", "--read", read, "--count", "20"]).ok();
+    let reply = sandbox.run(&["search", "oolong", "--read", read]).ok();
     let letter = |source: &Value| match (source.get("markdown"), source.get("readError")) {
         (Some(_), _) => 'r',
         (_, Some(_)) => 'e',
