@@ -25,14 +25,13 @@ const SPARES: usize = 3;
 const MAX_REPLACEMENTS: usize = 6;
 /// After this, a page is replaced, though it may still come.
 const SLOW: Duration = Duration::from_secs(2);
-/// A best-ranked page is waited for this much longer than the others took, as a share of their time.
-const GRACE_SHARE: f32 = 0.1;
-/// No best-ranked page is given up sooner than this after its start.
-const LEAST_WAIT: Duration = Duration::from_millis(250);
 /// A stored page counts as if it had taken this long, so that it does not shut out better ones that are not stored.
 const USUAL_TIME: Duration = Duration::from_millis(700);
-/// For a page that has arrived and is being converted: a best-ranked one, and another.
-const CONVERSION_WAITS: [Duration; 2] = [Duration::from_secs(2), Duration::from_millis(15)];
+/// For the pages that were asked for: the best-ranked ones that have not failed.
+const FOR_THE_BEST: Grace =
+    Grace { share: 0.1, from_start: Duration::from_millis(250), to_convert: Duration::from_secs(2) };
+const FOR_SPARES: Grace =
+    Grace { share: 0.0, from_start: Duration::from_millis(100), to_convert: Duration::from_millis(100) };
 /// A page becomes slow, or goes on to a browser, without a signal.
 const TICK: Duration = Duration::from_millis(50);
 
@@ -44,6 +43,15 @@ pub enum PageOutcome {
     Failed(Error),
     /// It was not needed, or not waited for.
     Unread,
+}
+
+/// How long a page is still waited for when enough others are in.
+struct Grace {
+    /// Of the time that those took.
+    share: f32,
+    from_start: Duration,
+    /// Once it has arrived.
+    to_convert: Duration,
 }
 
 struct Race {
@@ -204,13 +212,13 @@ impl Standings {
         let Some(&(enough_at, took)) = arrivals.get(count.saturating_sub(1)) else {
             return under_way.is_empty().then(|| Instant::now() - TICK);
         };
-        let wait_for = |(place, entrant): (usize, &Entrant)| match (place < count, entrant.progress.is_converting()) {
-            (true, true) => Some(enough_at + CONVERSION_WAITS[0]),
-            (true, false) => Some((enough_at + took.mul_f32(GRACE_SHARE)).max(entrant.started + LEAST_WAIT)),
-            (false, true) => Some(enough_at + CONVERSION_WAITS[1]),
-            (false, false) => None,
+        let wait_for = |(place, entrant): (usize, &Entrant)| {
+            let grace = if place < count { FOR_THE_BEST } else { FOR_SPARES };
+            let after_others = (grace.share > 0.0).then(|| enough_at + took.mul_f32(grace.share));
+            let for_conversion = entrant.progress.is_converting().then(|| enough_at + grace.to_convert);
+            [Some(entrant.started + grace.from_start), after_others, for_conversion]
         };
-        under_way.into_iter().filter_map(wait_for).max().or(Some(Instant::now() - TICK))
+        under_way.into_iter().flat_map(wait_for).flatten().max().or(Some(Instant::now() - TICK))
     }
 
     fn results(&self) -> Results {
