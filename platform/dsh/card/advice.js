@@ -1,6 +1,7 @@
 // What to say of a failure or a warning. It goes by the code, the remedy and the fields, and never by the English text.
 
-import { canSearch, t, translated } from './kit.js';
+import { fieldOf, isOptionElsewhere } from './fields.js';
+import { canSearch, clock, t, translated } from './kit.js';
 
 /** @typedef {(state: CardState) => boolean} Condition */
 
@@ -10,6 +11,8 @@ const always = () => true;
 const isLocal = ({ options }) => !options.external;
 /** @type {Condition} */
 const isExternal = ({ options }) => options.external;
+/** @type {Condition} */
+const hasProxyFold = (state) => canSearch(state) && state.options.editable;
 
 /**
  * The ways out. One that has a button runs a `job` or opens a `part`, and is offered only `when` that can work.
@@ -21,8 +24,9 @@ export const WAYS = {
   restart: { when: isLocal, job: 'restart' },
   repair: { when: isLocal, job: 'repair' },
   update: { when: (state) => isLocal(state) && !state.isNewest, job: 'update' },
-  rollback: { when: (state) => isLocal(state) && state.status.rollback !== undefined, job: 'rollback' },
-  set_proxy: { when: (state) => canSearch(state) && state.options.editable, part: 'proxy' },
+  rollback: { when: (state) => isLocal(state) && state.status.rollback !== undefined && !state.status.rollback.forward, job: 'rollback' },
+  set_proxy: { when: hasProxyFold, part: 'proxy' },
+  reach_repository: { when: hasProxyFold, part: 'proxy' },
   probe_engines: { when: canSearch, part: 'engines' },
   set_credential: { when: isExternal, part: 'auth', field: 'value' },
   change_option: { when: always, part: 'options' },
@@ -34,6 +38,7 @@ export const WAYS = {
   show_logs: { when: isLocal, part: 'logs' },
   edit_settings: {},
   edit_file: {},
+  edit_option: {},
   check_details: {},
   change_variable: {},
   change_query: {},
@@ -43,6 +48,8 @@ export const WAYS = {
   remove_rival: {},
   start_dsh: {},
   sign_in: {},
+  check_endpoint: {},
+  wait: {},
   retry: {},
 };
 
@@ -71,23 +78,26 @@ export const WAYS_BY_CODE = {
   instance_error: ['change_endpoint', 'show_logs'],
   offline: ['start_dsh'],
   signed_out: ['sign_in'],
+  endpoint_changed: ['check_endpoint'],
 };
 /** With these, the fault is in the file that the error names, or in its permissions. */
 const FILE_CODES = new Set(['io', 'permission_denied', 'invalid_config', 'invalid_manifest', 'dsh_failed']);
 /** An update has a source of its own, and leaves nothing to repair or to take back. */
 const NOT_FOR_UPDATES = new Set(['change_source', 'repair', 'rollback']);
-/** @type {Record<string, string>} */
-const FIELD_BY_CODE = { port_in_use: 'port', unknown_engine: 'engines', not_json: 'baseURL', redirect_refused: 'baseURL' };
+/** With these, and a known time, waiting is the cure. */
+const PATIENT_REMEDIES = new Set([undefined, 'retry', 'probe_engines']);
 
 /**
  * A failure's title, its cause, and its ways out with the best first.
- * @param {Problem} error
+ * @param {Problem} failure
  * @param {CardState | undefined} state
  * @param {boolean} [isUpdate]
  */
-export function advise(error, state, isUpdate = false) {
+export function advise(failure, state, isUpdate = false) {
+  const isWait = (failure.retryAt ?? 0) > Date.now() && PATIENT_REMEDIES.has(failure.remedy);
+  const error = isWait ? { ...failure, remedy: 'wait' } : failure;
   const values = { ...valuesOf(error), days: state?.status.revision?.ageDays ?? 0 };
-  const ofUpdate = isUpdate ? translated(`update.cause.${error.code}`) : undefined;
+  const ofUpdate = isUpdate ? wording('update.cause', error, values) : undefined;
   const cause = sentences(ofUpdate ?? wording('cause', error, values) ?? t('cause.unknown'), guess(error));
   const isOpen = (/** @type {string} */ way) => {
     const { when } = WAYS[way];
@@ -100,15 +110,7 @@ export function advise(error, state, isUpdate = false) {
 }
 
 /**
- * The card's field that an error is about, if it is about one.
- * @param {Problem} error
- */
-export function fieldOf({ code, option, file, variable }) {
-  return file || variable ? undefined : (option ?? FIELD_BY_CODE[code]);
-}
-
-/**
- * What to say at that field.
+ * What to say at the field that an error is about.
  * @param {Problem} error
  */
 export function fieldAdvice(error) {
@@ -132,18 +134,21 @@ export function warningText(warning) {
 }
 
 /** @param {Problem} error */
-function waysOut({ code, remedy = 'retry', option, file, variable }) {
+function waysOut(error) {
+  const { code, remedy = 'retry', option, file, variable } = error;
+  if (option === 'repository' && code !== 'invalid_config') return ['reach_repository', 'retry'];
   if (option === 'query') return ['change_query'];
   if (option === 'searchProvider') return ['set_route'];
   if (variable) return ['change_variable'];
   if (file && FILE_CODES.has(code)) return ['edit_file', 'retry'];
-  const first = remedy !== 'retry' && remedy in WAYS ? [remedy] : [];
+  if (isOptionElsewhere(error) && option) return ['edit_option', 'retry'];
+  const first = remedy !== 'retry' && remedy in WAYS && !isOptionElsewhere(error) ? [remedy] : [];
   return [...new Set([...first, ...(WAYS_BY_CODE[code] ?? []), 'retry'])];
 }
 
 /**
  * The most exact text: the one for the error's option, else for its remedy, else for its code alone.
- * @param {'error' | 'cause' | 'warning'} kind
+ * @param {'error' | 'cause' | 'update.cause' | 'warning'} kind
  * @param {Warning} error
  * @param {Values} values
  */
@@ -162,8 +167,8 @@ function guess({ option, suggestion }) {
  * @param {Warning} error
  * @returns {Values}
  */
-function valuesOf({ option = '', given = '', variable = '', min = 0, max = 0 }) {
-  return { option, given, variable, min, max };
+function valuesOf({ option = '', given = '', variable = '', min = 0, max = 0, retryAt = 0 }) {
+  return { option, given, variable, min, max, time: clock(retryAt) };
 }
 
 /**

@@ -1,7 +1,8 @@
 // A form over saved values. Only what was typed is kept here, so a change made elsewhere shows at once.
 
-import { fieldAdvice, fieldOf } from './advice.js';
+import { fieldAdvice } from './advice.js';
 import { useTask } from './api.js';
+import { fieldOf } from './fields.js';
 import { button, note, React, row, submit, t } from './kit.js';
 import { problem } from './problem.js';
 

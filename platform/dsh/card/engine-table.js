@@ -1,7 +1,8 @@
 // The table of engines, with its filter. It is one stop for Tab; the arrow keys move inside it.
 
-import { causeText, day } from './health.js';
-import { checkbox, h, input, note, React, row, select, t, translated } from './kit.js';
+import { monthsUse } from './engine-keys.js';
+import { causeText } from './health.js';
+import { checkbox, clock, day, h, input, note, React, row, select, t, translated, withWholeDates } from './kit.js';
 
 // The tabs of SearXNG's own page. It has some thirty more categories, most of them subdivisions.
 const CATEGORIES = ['general', 'news', 'science', 'it', 'images', 'videos', 'music', 'map', 'files', 'social media'];
@@ -36,7 +37,7 @@ export function EngineTable({ engines, probe, isTicked, onTick, disabled }) {
     const look = { disabled, tabIndex: engine === tabStop ? 0 : -1, onFocus: () => setFocused(name) };
     const box = checkbox(name, isTicked(engine), (isOn) => onTick([name, isOn]), look);
     const badge = probe?.recommended.includes(name) && h('span', { className: 'sxb-badge' }, t('engines.recommended'));
-    const cells = [row(box, badge), scores.get(name)?.score, condition(engine, scores.get(name))];
+    const cells = [row(box, badge), scores.get(name)?.score, h('span', null, ...withWholeDates(condition(engine, scores.get(name))))];
     return h('tr', { key: name }, ...cells.map((cell) => h('td', null, cell)));
   };
   const heads = [t('engines.name'), t('engines.score'), t('engines.outcome')].map((text) => h('th', { scope: 'col' }, text));
@@ -77,7 +78,14 @@ function isUnder(category, { categories }) {
 function condition(engine, score) {
   const chosen = engine.chosen && t('engines.chosen');
   const tested = engine.testedAt && t('engines.tested', { date: day(engine.testedAt) });
-  return [chosen, ...findings(engine, score), tested].filter(Boolean).join(' · ');
+  const use = engine.key?.set && monthsUse(engine.key);
+  return [chosen, ...findings(engine, score), patience(engine), use, tested].filter(Boolean).join(' · ');
+}
+
+/** @param {Engine} engine */
+function patience({ restsUntil, allowance }) {
+  if (restsUntil) return t('engines.until', { time: clock(restsUntil) });
+  return allowance !== undefined && t(allowance > 0 ? 'engines.allowance' : 'engines.spared', { allowance });
 }
 
 /**

@@ -60,7 +60,7 @@ export function Engines({ state }) {
     warnings(warningsOf(state, ['probe', 'apply']).filter(({ code }) => !TOLD_HERE.has(code))),
     automatic && note(t('engines.automatic')),
     h(EngineTable, { engines, probe: lastProbe, isTicked, disabled: disabled || !editable, onTick: (/** @type {[string, boolean]} */ one) => tick([one]) }),
-    note(t('engines.counts', counts(engines))),
+    note(t('engines.counts', counts(engines, status.engines))),
     editable &&
       row(
         button(t('engines.apply'), apply, { primary: true, disabled: disabled || !hasWeb || changed.length === 0 }),
@@ -83,11 +83,15 @@ function asItServes(engine, health) {
   return { ...now, categories, state, enabled: enabled || now.chosen === true };
 }
 
-/** @param {Engine[]} engines */
-function counts(engines) {
-  const count = (/** @type {string} */ wanted) => engines.filter(({ health }) => health === wanted).length;
-  const on = engines.filter(({ enabled }) => enabled).length;
-  return { on, all: engines.length, good: count('good'), failing: count('failing'), resting: count('resting') };
+/**
+ * Those in use are the ticked ones and any that stand in for them. Each is counted once.
+ * @param {Engine[]} engines
+ * @param {Health[]} asked
+ */
+function counts(engines, asked) {
+  const used = engines.filter(({ name, enabled }) => enabled || asked.some((one) => one.name === name));
+  const [good, failing, resting] = ['good', 'failing', 'resting'].map((wanted) => used.filter(({ health }) => health === wanted).length);
+  return { used: used.length, all: engines.length, good, failing, resting, untried: used.length - good - failing - resting };
 }
 
 /**

@@ -1,6 +1,6 @@
 // Where the keyboard is: the folds that advice can open, the confirmation, and a focus that is never lost.
 
-import { button, checkbox, h, React, row, t } from './kit.js';
+import { button, checkbox, h, React, row, summary, t } from './kit.js';
 
 const requests = new EventTarget();
 
@@ -27,13 +27,17 @@ export function useReveal(part, onRequest) {
 
 /**
  * A section that draws, and so loads, its content once it has been opened.
- * @param {{name: FoldName, summary: string, children?: import('react').ReactNode}} props
+ * @param {{name: FoldName, gist: string, children?: import('react').ReactNode}} props
  */
-export function Fold({ name, summary, children }) {
+export function Fold({ name, gist, children }) {
   const ref = React.useRef(/** @type {HTMLDetailsElement | null} */ (null));
-  const [wasOpened, setOpened] = React.useState(false);
+  // Undefined until it has been opened.
+  const [isOpen, setOpen] = React.useState(/** @type {boolean | undefined} */ (undefined));
   const [request, setRequest] = React.useState(/** @type {{fieldName?: string} | undefined} */ (undefined));
-  useReveal(name, setRequest);
+  useReveal(name, (wanted) => {
+    setOpen(true);
+    setRequest(wanted);
+  });
   React.useEffect(() => {
     const fold = ref.current;
     if (!request || !fold) return;
@@ -43,9 +47,10 @@ export function Fold({ name, summary, children }) {
   }, [request]);
   return h(
     'details',
-    { ref, className: 'sxb-fold', onToggle: () => setOpened(true) },
-    h('summary', null, h('h3', null, t(name)), h('span', { className: 'sxb-note' }, summary)),
-    (wasOpened || request) && h('div', { className: 'sxb-stack', tabIndex: -1 }, children),
+    { ref, className: 'sxb-fold', onToggle: () => setOpen(ref.current?.open) },
+    summary(h('h3', null, t(name)), h('span', { className: 'sxb-note' }, gist)),
+    // DSH's focus trap would count the controls of a closed fold, unless they are `hidden`.
+    isOpen !== undefined && h('div', { className: 'sxb-stack', tabIndex: -1, hidden: !isOpen }, children),
   );
 }
 
@@ -57,7 +62,11 @@ export function Confirm({ title, text, action, acknowledge, onConfirm, onClose }
   const ref = React.useRef(/** @type {HTMLDialogElement | null} */ (null));
   const [isAcknowledged, setAcknowledged] = React.useState(!acknowledge);
   React.useEffect(() => ref.current?.showModal(), []);
-  const close = () => ref.current?.close();
+  // The dialog's own event comes later, and is lost if the action has replaced this part by then.
+  const close = () => {
+    ref.current?.close();
+    onClose();
+  };
   const confirm = () => {
     close();
     onConfirm();
@@ -76,6 +85,16 @@ export function Confirm({ title, text, action, acknowledge, onConfirm, onClose }
       row(button(t('cancel'), close, { className: 'sxb-last' }), button(action, confirm, { primary: true, disabled: !isAcknowledged })),
     ),
   );
+}
+
+/** For a box that answers what the user has just done nearby, and may lie beyond the window's edge. */
+export function useScrollToAnswer() {
+  const ref = React.useRef(/** @type {HTMLElement | null} */ (null));
+  React.useEffect(() => {
+    const box = ref.current;
+    if (box?.closest('form, .sxb-fold, .sxb-panel')?.contains(document.activeElement)) box.scrollIntoView({ block: 'nearest' });
+  }, []);
+  return ref;
 }
 
 /** When the focused control goes away, the focus moves to the nearest part around it, not to the page. */

@@ -1,6 +1,6 @@
 // Which engines work, fail or rest, and why, in the card's language.
 
-import { h, note, t, translated } from './kit.js';
+import { clock, day, h, note, t, translated } from './kit.js';
 
 /** @param {string | undefined} cause */
 export function causeText(cause) {
@@ -9,19 +9,12 @@ export function causeText(cause) {
 
 /** @param {Health[]} engines */
 export function withCauses(engines) {
-  const describe = (/** @type {Health} */ { name, cause }) => {
+  const describe = (/** @type {Health} */ { name, cause, restsUntil }) => {
     const reason = causeText(cause);
-    return reason ? t('reason.of', { name, reason }) : name;
+    const engine = reason ? t('reason.of', { name, reason }) : name;
+    return restsUntil ? t('reason.until', { engine, time: clock(restsUntil) }) : engine;
   };
   return engines.map(describe).join(t('comma'));
-}
-
-/**
- * The day here, as 2026-03-31, which is how Swedish writes it.
- * @param {string} time
- */
-export function day(time) {
-  return new Date(time).toLocaleDateString('sv');
 }
 
 /**

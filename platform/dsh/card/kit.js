@@ -127,7 +127,23 @@ export function row(...children) {
 
 /** @param {string} text */
 export function note(text) {
-  return h('p', { className: 'sxb-note' }, text);
+  return h('p', { className: 'sxb-note' }, ...withWholeDates(text));
+}
+
+/**
+ * A line may otherwise break at a date's hyphens.
+ * @param {string} text
+ */
+export function withWholeDates(text) {
+  return text.split(/(\d{4}-\d\d-\d\d)/).map((piece, at) => (at % 2 === 1 ? h('time', null, piece) : piece));
+}
+
+/**
+ * DSH's focus trap knows a `summary` only by its `tabindex`, and wraps around before any that it does not know.
+ * @param {import('react').ReactNode[]} children
+ */
+export function summary(...children) {
+  return h('summary', { tabIndex: 0 }, ...children);
 }
 
 /**
@@ -135,7 +151,7 @@ export function note(text) {
  * @param {string[]} lines
  */
 export function details(lines) {
-  return h('details', { className: 'sxb-details' }, h('summary', null, t('details')), h('pre', { lang: 'en' }, lines.join('\n')));
+  return h('details', { className: 'sxb-details' }, summary(t('details')), h('pre', { lang: 'en' }, lines.join('\n')));
 }
 
 /** @param {CardState} state */
@@ -150,6 +166,23 @@ export function canSearch({ options, status }) {
  */
 export function warningsOf({ job }, kinds) {
   return job && !job.running && kinds.includes(job.kind) ? job.warnings : [];
+}
+
+/**
+ * The day here, as 2026-03-31, which is how Swedish writes it.
+ * @param {string | number} time
+ */
+export function day(time) {
+  return new Date(time).toLocaleDateString('sv');
+}
+
+/**
+ * The time here, with its day unless that is today.
+ * @param {string | number} time
+ */
+export function clock(time) {
+  const ofDay = new Date(time).toLocaleTimeString('sv');
+  return day(time) === day(Date.now()) ? ofDay : `${day(time)} ${ofDay}`;
 }
 
 /** @param {number} bytes */

@@ -1,14 +1,14 @@
 // The search options, which the command line shares.
 
 import { useDraft } from './draft.js';
-import { field, form, h, input, select, t, warningsOf } from './kit.js';
+import { field, form, h, input, React, select, t, warningsOf } from './kit.js';
 import { warnings } from './problem.js';
 
 const MODES = /** @type {const} */ (['auto', 'local', 'external']);
 const LANGUAGES = ['all', 'auto', 'en', 'zh-CN', 'zh-TW', 'ja', 'ko', 'de', 'fr', 'es', 'ru'];
 
-/** @type {Section} */
-export function SearchOptions({ state }) {
+/** @param {{state: CardState, onEndpointDraft: (isUnsaved: boolean) => void}} props */
+export function SearchOptions({ state, onEndpointDraft }) {
   const { options, job } = state;
   const { typed, shown, type, send, fault, failure, buttons } = useDraft({
     mode: options.mode,
@@ -19,6 +19,8 @@ export function SearchOptions({ state }) {
   });
   const hidden = { local: 'baseURL', external: 'port' }[shown.mode];
   const changes = Object.fromEntries(Object.entries(typed).filter(([key]) => key !== hidden));
+  const isEndpointUnsaved = 'baseURL' in changes && changes.baseURL.trim() !== options.baseURL.join(', ');
+  React.useEffect(() => onEndpointDraft(isEndpointUnsaved), [isEndpointUnsaved, onEndpointDraft]);
   const text = (/** @type {'baseURL' | 'port' | 'language' | 'engines'} */ key, /** @type {object} */ rest) => {
     const disabled = options.exported.includes(key);
     const control = input(shown[key], type(key), { name: key, disabled, ...rest });

@@ -1,8 +1,10 @@
 // What is off until the user allows it: the reader, its browser, and the paid retries.
 
-import { useAnswer, useTask } from './api.js';
-import { checkbox, h, note, React, t } from './kit.js';
+import { useTask } from './api.js';
+import { useDraft } from './draft.js';
+import { checkbox, field, form, h, input, React, t } from './kit.js';
 import { problem } from './problem.js';
+import { proxyNote } from './proxy.js';
 import { ConfirmRoute, FETCH_ID } from './route.js';
 
 /** @type {Section} */
@@ -13,21 +15,10 @@ export function Reader({ state }) {
     React.Fragment,
     null,
     h(Switch, { name: 'reader.use', action: 'allowReader', ...reader, route }),
-    isOn && h(PagePath, { state }),
+    isOn && proxyNote(state),
     reader.offered && h(BrowserSwitch, { state }),
+    route.live.fetch === FETCH_ID && h(AllowedHosts, { state }),
   );
-}
-
-/**
- * Where the reader's requests go: the first there is of SearXNG's proxy, DSH's, and the system's.
- * @type {Section}
- */
-function PagePath({ state: { processProxy, version } }) {
-  const { result, error } = useAnswer('proxy', version);
-  if (!result && !error) return undefined;
-  const outgoing = result?.url ?? result?.others?.[0].url;
-  if (outgoing) return note(t('reader.path.outgoing', { url: outgoing }));
-  return note(processProxy.active ? t('reader.path.process', { url: String(processProxy.url) }) : t('reader.path.direct'));
 }
 
 /** @type {Section} */
@@ -38,7 +29,25 @@ function BrowserSwitch({ state: { options, reader, job } }) {
   const toggle = (/** @type {boolean} */ wanted) => task.run('save', { options: { browser: wanted ? 'auto' : 'off' } });
   const help = isNamed ? t('reader.browser.named', { path: options.browser }) : t('reader.browser.help');
   const disabled = task.busy || job?.running || (!reader.allowed && !isOn);
-  return h(React.Fragment, null, checkbox(t('reader.browser'), isOn, toggle, { disabled, help }), problem(task));
+  return h(
+    React.Fragment,
+    null,
+    checkbox(t('reader.browser'), isOn, toggle, { disabled, help }),
+    options.browserFound === false && h('p', { className: 'sxb-warning', role: 'alert' }, t(isNamed ? 'reader.browser.gone' : 'reader.browser.missing')),
+    problem(task),
+  );
+}
+
+/** @type {Section} */
+function AllowedHosts({ state: { options, job } }) {
+  const { shown, type, send, fault, failure, buttons } = useDraft({ allowHosts: options.allowHosts.join(', ') });
+  const control = input(shown.allowHosts, type('allowHosts'), { placeholder: 'wiki.example.lan' });
+  return form(
+    () => send('save', { options: shown }),
+    field(t('reader.hosts'), control, t('reader.hosts.help'), fault('allowHosts')),
+    failure,
+    buttons(job?.running === true),
+  );
 }
 
 /** @type {Section} */

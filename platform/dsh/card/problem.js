@@ -1,8 +1,9 @@
 // The boxes for a failure and for a warning. advice.js chooses their words.
 
-import { advise, fieldOf, warningText, WAYS } from './advice.js';
+import { advise, warningText, WAYS } from './advice.js';
 import { perform, useCardState } from './api.js';
-import { reveal } from './focus.js';
+import { fieldOf } from './fields.js';
+import { reveal, useScrollToAnswer } from './focus.js';
 import { button, details, h, row, t, translated } from './kit.js';
 
 /**
@@ -24,10 +25,14 @@ export function problem({ error, ...setting }) {
  * @param {() => unknown} [dismiss]
  */
 export function warnings(list, dismiss) {
-  if (list.length === 0) return undefined;
+  return list.length > 0 && h(WarningBox, { list, dismiss });
+}
+
+/** @param {{list: Warning[], dismiss?: () => unknown}} props */
+function WarningBox({ list, dismiss }) {
   return h(
     'div',
-    { className: 'sxb-warning sxb-stack', role: 'alert' },
+    { ref: useScrollToAnswer(), className: 'sxb-warning sxb-stack', role: 'alert' },
     ...list.flatMap((warning) => [h('p', null, warningText(warning)), place(warning)]),
     details(list.map(({ message }) => message)),
     dismiss && row(button(t('dismiss'), dismiss)),
@@ -46,14 +51,15 @@ function ProblemBox({ error, retry, dismiss, besides = [], isUpdate }) {
     return action ? [button(translated(`way.${way}`) ?? way, action, look)] : [];
   };
   const buttons = ways.filter((way) => !besides.includes(way)).flatMap(buttonFor);
-  const settings = advised === 'edit_settings' && state?.options.editable ? state.status.settings : undefined;
+  const settings = state?.options.editable ? state.status.settings : undefined;
+  const file = { edit_settings: settings, edit_option: state?.options.path }[advised];
   return h(
     'div',
-    { className: 'sxb-problem sxb-stack', role: 'alert' },
+    { ref: useScrollToAnswer(), className: 'sxb-problem sxb-stack', role: 'alert' },
     h('strong', null, title),
     h('p', null, cause),
     h('p', null, next),
-    place({ file: settings, ...error }),
+    place({ file, ...error }),
     advised === 'set_route' && h('pre', null, error.suggestion),
     details([`${error.code}: ${error.message}`, error.hint].filter(Boolean)),
     (buttons.length > 0 || dismiss) && row(...buttons, dismiss && button(t('dismiss'), dismiss)),

@@ -1,7 +1,8 @@
 // What the server's panel says about its revision: its age, an update that was refused, and the way back.
 
+import { perform } from './api.js';
 import { AutoUpdate } from './downloads.js';
-import { details, h, note, t } from './kit.js';
+import { button, details, h, note, row, t } from './kit.js';
 
 const SHORT_COMMIT = 9;
 
@@ -26,7 +27,7 @@ export function isUpdateDue({ status, isNewest }) {
 export function updateNews(state, isAgeTold) {
   const { status, isNewest, job } = state;
   const days = status.revision?.ageDays ?? 0;
-  if (status.refusedUpdate) return refusal(status.refusedUpdate);
+  if (status.refusedUpdate) return !status.refusedUpdate.isDismissed && refusal(status.refusedUpdate);
   if (isUpdateDue(state) && !isAgeTold) {
     return h('div', { className: 'sxb-warning sxb-stack' }, h('p', null, t('update.stale', { days })), h(AutoUpdate, { state }));
   }
@@ -42,5 +43,6 @@ function refusal(refused) {
     h('strong', null, t('update.refused')),
     h('p', null, t('update.refused.cause', { revision: revisionName(refused) })),
     details([refused.error.message]),
+    row(button(t('dismiss'), () => perform('dismissRefusal', { commit: refused.commit }))),
   );
 }

@@ -4,26 +4,33 @@ import { advise } from './advice.js';
 import { perform, useAnswer } from './api.js';
 import { Confirm, useReveal } from './focus.js';
 import { healthLines } from './health.js';
-import { button, canSearch, h, megabytes, note, React, row, t, translated, ui, warningsOf } from './kit.js';
+import { button, canSearch, clock, h, megabytes, note, React, row, t, translated, ui, warningsOf } from './kit.js';
 import { problem, warnings } from './problem.js';
+import { proxyNote } from './proxy.js';
 import { isUpdateDue, revisionName, updateNews } from './revision.js';
+import { engineFault, hasWorkingEngine, verdict } from './verdict.js';
 
 const JOBS = ['prepare', 'repair', 'update', 'rollback', 'start', 'stop', 'restart', 'clean'];
 /** A check's warnings, which the status or the job's failure repeats. */
 const TOLD_AS_FAILURE = new Set(['engines_failed', 'no_engine_answered']);
-/** @type {Record<string, string>} */
-const DOTS = { ready: 'done', sleeping: 'done', failed: 'error', preparing: 'ongoing', starting: 'ongoing' };
 
 /** @typedef {import('./problem.js').Setting & {error: Problem}} Fault */
 
 /** @type {Section} */
 export function Server({ state }) {
-  const { options, status } = state;
+  const { options, status, lastSearch } = state;
   if (!options.external) return h(LocalServer, { state });
   return panel(
-    headline(undefined, t('mode.external'), options.baseURL.join(', ')),
-    note(t(options.baseURL.length > 0 ? 'external.about' : 'external.missing')),
-    healthLines(status.engines),
+    headline(verdict(state), options.baseURL.join(', ')),
+    h(
+      'div',
+      null,
+      note(t(options.baseURL.length > 0 ? 'external.about' : 'external.missing')),
+      options.baseURL.length > 0 && note(lastSearch ? t('external.last', { time: clock(lastSearch.at) }) : t('external.try')),
+      healthLines(status.engines),
+    ),
+    // A test's failure stands under its own field.
+    !lastSearch?.isTest && problem({ error: lastSearch?.error }),
   );
 }
 
@@ -40,7 +47,7 @@ function LocalServer({ state }) {
   if (job?.running) {
     const cancel = job.cancellable && button(t('cancel'), () => perform('cancel'));
     const buttons = h('div', { key: 'running', className: 'sxb-row' }, cancel, button(logsLabel, toggleLogs));
-    return panel(headline('ongoing', translated(`job.${job.kind}`)), progress(job), buttons, logs);
+    return panel(headline({ dot: 'ongoing', title: `job.${job.kind}` }), progress(job), buttons, logs);
   }
 
   const isPrepared = canSearch(state);
@@ -49,20 +56,24 @@ function LocalServer({ state }) {
   const advised = advisedWay(state, faults, job);
   const disabled = state.job?.running === true || status.state === 'preparing';
   const besides = [...offered, 'show_logs', ...(job && offered.includes(job.kind) ? ['retry'] : [])];
-  const hasLeftovers = isPrepared || job?.error || job?.cancelled;
+  const hasLeftovers = isPrepared || status.interrupted || job?.error || job?.cancelled;
   const isAgeTold = faults.some(({ error, isUpdate }) => error.remedy === 'update' && !isUpdate);
+  // What a failed update said of its revision is about one that is not in use.
+  const told = job?.kind === 'update' && !job.changed ? [] : warningsOf(state, JOBS);
+  const label = (/** @type {string} */ name) => translated(name === 'rollback' && status.rollback?.forward ? 'rollback.undo' : name) ?? name;
   return panel(
-    headline(DOTS[status.state] ?? 'warning', translated(`state.${status.state}`) ?? status.state, isUp(state) ? status.url : undefined),
-    isPrepared ? h('div', null, about(status), isUp(state) && healthLines(status.engines), outcome(job)) : h(FirstUse, { state }),
+    headline(verdict(state), isUp(state) ? status.url : undefined),
+    isPrepared ? h('div', null, about(status), isUp(state) && healthLines(status.engines), outcome(status, job)) : h(FirstUse, { state }),
+    !isPrepared && status.proxy.url && proxyNote(state),
     h(
       'div',
       { key: 'idle', className: 'sxb-stack' },
-      warnings(warningsOf(state, JOBS).filter(({ code }) => !TOLD_AS_FAILURE.has(code))),
+      warnings(told.filter(({ code }) => !TOLD_AS_FAILURE.has(code))),
       isPrepared && updateNews(state, isAgeTold),
       ...faults.map((fault) => problem({ ...fault, besides })),
     ),
     row(
-      ...offered.map((name) => button(translated(name) ?? name, () => perform(name), { primary: name === advised, disabled })),
+      ...offered.map((name) => button(label(name), () => perform(name), { primary: name === advised, disabled })),
       (hasLeftovers || showsLogs) && button(logsLabel, toggleLogs, { primary: advised === 'show_logs' }),
       hasLeftovers && button(t('clean'), () => setAsking(true), { disabled, className: 'sxb-danger sxb-last' }),
     ),
@@ -115,9 +126,9 @@ function advisedWay(state, [first], job) {
  * @returns {Fault[]}
  */
 function failures(state, job) {
-  const { error, engineProblem, updateError, refusedUpdate } = state.status;
+  const { error, updateError, refusedUpdate } = state.status;
   const isUpdate = job?.kind === 'update';
-  const ofEngines = isUp(state) ? engineProblem : undefined;
+  const ofEngines = isUp(state) ? engineFault(state.status) : undefined;
   const isToldBetter = job?.refused || (ofEngines && job?.error?.code === ofEngines.code);
   const ofJob = isToldBetter ? undefined : job?.error;
   const isRefusal = updateError?.code === refusedUpdate?.error.code;
@@ -134,13 +145,16 @@ function failures(state, job) {
   return /** @type {Fault[]} */ (all.filter((one) => one.error));
 }
 
-/** @param {Progress | undefined} job */
-function outcome(job) {
+/**
+ * @param {CardState['status']} status
+ * @param {Progress | undefined} job
+ */
+function outcome(status, job) {
   if (!job || job.error) return undefined;
   if (job.cancelled) return note(t('job.cancelled'));
-  if (job.kind === 'rollback') return note(t('rollback.done'));
+  if (job.kind === 'rollback') return note(t(status.rollback?.forward ? 'rollback.done' : 'rollback.undone'));
   if (job.kind === 'update') return job.changed && note(t('update.changed'));
-  return job.checked && note(t('job.checked'));
+  return job.checked && hasWorkingEngine(status) && note(t('job.checked'));
 }
 
 /** @type {Section} */
@@ -149,20 +163,23 @@ function FirstUse({ state }) {
 }
 
 /** @type {Section} */
-function Offer({ state: { version, job } }) {
+function Offer({ state: { version, status, job } }) {
   const plan = useAnswer('plan', version);
   const bytes = plan.result?.downloadBytes;
   const size = plan.result && (bytes > 0 ? t('first.size', { size: megabytes(bytes) }) : t('first.kept'));
-  return h('div', null, h('p', null, t('first.about')), size && note(size), outcome(job), !job?.error && problem(plan));
+  const last = job?.error || job?.cancelled ? outcome(status, job) : status.interrupted && h('p', { className: 'sxb-warning' }, t('first.interrupted'));
+  return h('div', { className: 'sxb-stack' }, h('p', null, t('first.about')), size && note(size), last, !job?.error && problem(plan));
 }
 
 /** @type {Section} */
 function Logs({ state }) {
   // Each poll brings a new state, and so new lines.
   const answer = useAnswer('logs', state);
-  const { lines = [], setup = [] } = answer.result ?? {};
+  /** @type {{lines?: string[], setup?: string[], faults?: {at: number, text: string}[]}} */
+  const { lines = [], setup = [], faults = [] } = answer.result ?? {};
+  const seen = faults.length > 0 ? [t('logs.faults'), ...faults.map(({ at, text }) => `${clock(at)} ${text}`)] : [];
   const attempt = setup.length > 0 ? [t('logs.setup'), ...setup] : [];
-  const text = answer.result && ([lines.join('\n'), attempt.join('\n')].filter(Boolean).join('\n\n') || t('logs.empty'));
+  const text = answer.result && ([lines, attempt, seen].map((part) => part.join('\n')).filter(Boolean).join('\n\n') || t('logs.empty'));
   return problem(answer) ?? h('div', { className: 'sxb-logs', role: 'log', 'aria-label': t('logs'), tabIndex: 0 }, h('pre', null, text));
 }
 
@@ -172,19 +189,18 @@ function panel(...children) {
 }
 
 /**
- * @param {string | undefined} dot
- * @param {string | undefined} title
+ * @param {{dot: string, title: string}} verdict
  * @param {string} [address]
  */
-function headline(dot, title, address) {
-  return row(dot && h(ui.StateDot, { state: dot }), h('strong', { role: 'status' }, title), address && h('code', { className: 'sxb-last' }, address));
+function headline({ dot, title }, address) {
+  return row(h(ui.StateDot, { state: dot }), h('strong', { role: 'status' }, translated(title) ?? title), address && h('code', { className: 'sxb-last' }, address));
 }
 
 /** @param {CardState['status']} status */
 function about({ state, held, revision, rollback }) {
   const situation = state === 'stopped' && held ? t('about.held') : translated(`about.${state}`);
   const current = [revision && revisionName(revision), situation].filter(Boolean).join(' · ');
-  return h('div', null, note(current), rollback && note(t('rollback.to', { revision: revisionName(rollback) })));
+  return h('div', null, note(current), rollback && note(t(rollback.forward ? 'rollback.undo.to' : 'rollback.to', { revision: revisionName(rollback) })));
 }
 
 /** @param {Progress} job */

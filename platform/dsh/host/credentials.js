@@ -2,8 +2,8 @@
 // credential store, under a name made from the endpoint and the header, so no other target gets it.
 
 import { createHash } from 'node:crypto';
-import { validateHeaderName, validateHeaderValue } from 'node:http';
-import { demand } from './failure.js';
+import { validateHeaderName } from 'node:http';
+import { demand, Failure } from './failure.js';
 
 export class Credentials {
   #ctx;
@@ -24,9 +24,11 @@ export class Credentials {
     this.#rpc = rpc;
   }
 
-  /** The `credential` parameter of a request. `false` also holds back the keys that the binary finds itself. */
-  async forRequest() {
-    const options = await this.#rpc.options();
+  /**
+   * The `credential` parameter of a request. `false` also holds back the keys that the binary finds itself.
+   * @param {Options} options
+   */
+  async forRequest(options) {
     if (!options.external) return undefined;
     if (this.#preferences.get().authEnabled === false) return false;
     const value = (await this.#key(options))?.value;
@@ -52,16 +54,22 @@ export class Credentials {
   }
 
   /**
-   * @param {boolean} enabled A new key switches it on in any case.
-   * @param {string} header
-   * @param {string} value An empty one keeps the saved key, which follows the header to its new name.
+   * @param {object} wanted
+   * @param {boolean} wanted.enabled A new key switches it on in any case.
+   * @param {string} wanted.header
+   * @param {string} wanted.value An empty one keeps the saved key, which follows the header to its new name.
+   * @param {string} [wanted.shownUrl] The endpoint that the user sees.
    */
-  async save(enabled, header, value) {
+  async save({ enabled, header, value, shownUrl }) {
     demand(passes(() => validateHeaderName(header)), "that is not a header's name", { option: 'header' });
-    demand(passes(() => validateHeaderValue(header, value)), "that cannot be a header's value", { option: 'value' });
     const options = await this.#rpc.options();
     const [url] = options.baseURL;
     demand(url, 'a credential belongs to an endpoint', { hint: 'save the endpoint first' });
+    if (shownUrl !== undefined && shownUrl !== url) {
+      throw new Failure('endpoint_changed', `the endpoint is now ${url}, not ${shownUrl}`, 'check it, and save again');
+    }
+    // The binary sends the key, so it is the judge. Setting no values contacts nothing.
+    if (value) await this.#rpc.call('config', { action: 'set', values: {}, credential: { url, header, value } });
     const [before, after] = [reference(url, this.#header(options)), reference(url, header)];
     const key = value || (await this.#resolve(before));
     if (key) {
@@ -84,20 +92,22 @@ export class Credentials {
   }
 
   /**
-   * A key from the row or the environment names no endpoint, so a newly typed one starts without it.
-   * @param {() => Promise<unknown>} save
+   * Saves options, whose check may ask the instance. A key from the row or the environment names no endpoint,
+   * so a newly typed one starts without it.
+   * @param {Record<string, unknown>} values
+   * @param {CallOptions} job
    */
-  async changeEndpoint(save) {
+  async saveOptions(values, job) {
+    const [before, after] = await Promise.all([this.#rpc.options(), this.#rpc.options(values)]);
     const { authEnabled } = this.#preferences.get();
-    if (authEnabled === false || !(await this.#unboundKey())) return save();
-    const [before] = (await this.#rpc.options()).baseURL;
-    this.#preferences.save({ authEnabled: false });
+    const isUnbound = (await this.#unboundKey()) !== undefined && (await this.#key(after))?.source !== 'saved';
+    const holdsKey = isUnbound && after.baseURL[0] !== before.baseURL[0];
+    if (holdsKey) this.#preferences.save({ authEnabled: false });
     try {
-      return await save();
+      await this.#rpc.call('config', { action: 'set', values, credential: await this.forRequest(after) }, job);
     } finally {
-      const options = await this.#rpc.options();
-      const keepsKey = options.baseURL[0] === before || (await this.#key(options))?.source === 'saved';
-      if (keepsKey) this.#preferences.save({ authEnabled });
+      const isUnchanged = holdsKey && (await this.#rpc.options()).baseURL[0] === before.baseURL[0];
+      if (isUnchanged) this.#preferences.save({ authEnabled });
     }
   }
 

@@ -4,6 +4,7 @@
 export const OWN_CODES = /** @type {const} */ ([
   'cancelled',
   'dsh_failed',
+  'endpoint_changed',
   'engines_failed',
   'invalid_config',
   'newer_format',
@@ -29,7 +30,8 @@ export class Failure extends Error {
     /** @type {string} */
     this.code = code;
     this.hint = hint;
-    this.fields = fields;
+    // A wait is shown for longer than a moment, so it is kept as the time at which it ends.
+    this.fields = fields.retryAfter === undefined ? fields : { retryAt: Date.now() + fields.retryAfter * 1000, ...fields };
   }
 
   /** @param {unknown} cause */

@@ -1,14 +1,14 @@
-// The two paid retries. Each needs its own permission, runs once, and says what it cost.
+// The two paid retries. Each needs its own permission, runs once, and says what it cost and why.
 
 import { isIP } from 'node:net';
 import { Failure } from './failure.js';
 import { hostProviders } from './host-web.js';
-import { toWebError } from './web-error.js';
+import { explain, toWebError } from './web-error.js';
 
 /** A cancellation, a refusal for safety, a wrong request, or a wrong option, for which every search would pay. */
 const FINAL_SEARCH_CODES = new Set(['cancelled', 'redirect_refused', 'too_large', 'invalid_query', 'usage', 'unknown_engine', 'invalid_config']);
 /** Listed the other way round, because DSH may add refusals. */
-const RETRIED_HOST_CODES = new Set(['WEB_PROVIDER_ERROR', 'WEB_FETCH_TIMEOUT']);
+const RETRIED_HOST_CODES = /^WEB_(PROVIDER_ERROR|FETCH_(TIMEOUT|DNS_FAILED|CONNECTION_\w+|NETWORK_\w+))$/;
 const RETRIED_STATUSES = new Set([403, 429, 500, 502, 503, 504]);
 
 const SEARCH_FEE = "These results come from DeepSeek's official search, which may charge a fee. 已改用 DeepSeek 官方搜索，可能产生费用。";
@@ -28,7 +28,7 @@ export async function searchOfficially({ ctx, preferences }, failure, request, s
   if (isFinal || !paidSearch || preferences.get().searchFallback !== true) throw failure;
   try {
     const found = await paidSearch.search(request, signal);
-    const notice = `SearXNG failed (${failure.code}). ${SEARCH_FEE}`;
+    const notice = `${SEARCH_FEE}\n${explain(ctx, 'SearXNG search', failure)}`;
     return { ...found, content: found.content ? `${notice}\n\n${found.content}` : notice };
   } catch (cause) {
     const message = `${failure.message}; the paid official search failed too: ${Failure.from(cause).message}`;
@@ -48,11 +48,11 @@ export async function fetchOfficially({ ctx, preferences, rpc }, local, request,
   const { paidFetch } = hostProviders(ctx);
   if (!paidFetch || preferences.get().fetchFallback !== true || signal?.aborted) return undefined;
   if (!mayHelp(local) || !(await mayBeTold(rpc, request.url))) return undefined;
+  const first = local.status === 'fulfilled' ? `HTTP ${local.value.statusCode}` : Failure.from(local.reason).message;
   try {
     const page = await paidFetch.fetch(request, signal);
-    return { ...page, body: { ...page.body, content: `${FETCH_FEE}\n\n${page.body.content}` } };
+    return { ...page, body: { ...page.body, content: `${FETCH_FEE}\nThe free fetch failed: ${first}\n\n${page.body.content}` } };
   } catch (cause) {
-    const first = local.status === 'fulfilled' ? `HTTP ${local.value.statusCode}` : Failure.from(local.reason).message;
     const message = `${first}; the paid official fetch failed too: ${Failure.from(cause).message}`;
     throw toWebError(ctx, 'Reading the page', Failure.ofBinary({ code: 'page_failed', message }), signal);
   }
@@ -61,7 +61,7 @@ export async function fetchOfficially({ ctx, preferences, rpc }, local, request,
 /** @param {PromiseSettledResult<FetchResult>} local */
 function mayHelp(local) {
   if (local.status === 'fulfilled') return RETRIED_STATUSES.has(local.value.statusCode);
-  if (!(local.reason instanceof Failure)) return RETRIED_HOST_CODES.has(local.reason?.code);
+  if (!(local.reason instanceof Failure)) return RETRIED_HOST_CODES.test(local.reason?.code);
   const { code, remedy, status, botCheck } = local.reason.toJSON();
   if (botCheck || code === 'no_content') return true;
   if (status !== undefined) return RETRIED_STATUSES.has(status);

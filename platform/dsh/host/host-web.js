@@ -5,6 +5,8 @@ import { createRequire } from 'node:module';
 
 /** The id that dsh-search-proxy gave the same job, so that a route pinned to it keeps working. */
 export const FETCH_ID = 'searxng-http';
+/** DSH's default provider: the first after 0.2.1-rc.2, and the second until then. */
+const PAID_SEARCH_IDS = ['deepseek-search-api', 'deepseek-official'];
 
 /**
  * The providers that the running host has selected. DSH 0.1 has the ids, and 0.2 the rest.
@@ -24,10 +26,24 @@ export function liveRoute({ web }) {
  */
 export function hostProviders({ web }) {
   return {
-    paidSearch: web.searchProviders?.get('deepseek-search-api') ?? web.searchProviders?.get('deepseek-official'),
+    paidSearch: PAID_SEARCH_IDS.map((id) => web.searchProviders?.get(id)).find(Boolean),
     paidFetch: web.fetchProviders?.get('deepseek-fetch-api'),
     localFetch: web.fetchProviders?.get('http'),
   };
+}
+
+/**
+ * Whether the host's tool shows a source's `summary` to the model. Older releases refuse a field that they do not know.
+ * @param {Host} ctx
+ */
+export function takesSummaries(ctx) {
+  const summary = 'a passage';
+  try {
+    const sample = { sources: [{ url: 'https://example.org/', summary }], truncated: false };
+    return hostPackage(ctx, 'dsh-tool-web').formatSearchOutput(sample).includes(summary) === true;
+  } catch {
+    return false;
+  }
 }
 
 /**

@@ -3,6 +3,8 @@
 import { Failure } from './failure.js';
 
 const CANCELLABLE = new Set(['prepare', 'repair', 'update', 'probe']);
+/** From any of these steps on, the server finishes the change even if the command is ended. */
+const FINAL_STEPS = new Set(['remember', 'activate', 'reload', 'stop', 'start']);
 
 export class Job {
   /** @type {Progress} */
@@ -24,7 +26,9 @@ export class Job {
       return result;
     } catch (cause) {
       const failure = Failure.from(cause);
-      Object.assign(this.progress, this.#abort.signal.aborted ? { cancelled: true } : { error: failure.toJSON() });
+      // A cancellation that crossed a final step has cancelled nothing.
+      const cancelled = this.progress.cancellable;
+      Object.assign(this.progress, this.#abort.signal.aborted ? { cancelled } : { error: failure.toJSON() });
       this.log.push(`error (${failure.code}): ${failure.message}`);
       throw failure;
     }
@@ -40,6 +44,7 @@ export class Job {
     const { progress } = this;
     if (message) this.log.push(message);
     if (event === 'warning') progress.warnings = [...progress.warnings, line];
+    if (event === 'step' && FINAL_STEPS.has(step)) progress.cancellable = false;
     if (event === 'refused') progress.refused = true;
     if (event === 'probed') Object.assign(progress, { done, total });
 

@@ -20,20 +20,16 @@ export function start(ctx, config) {
   const row = readRow(config);
   const preferences = new Preferences(ctx, row.preferences);
   const binary = new Binary(ctx, row);
-  const rpc = new Rpc(binary, row.defaults);
+  const processProxy = new ProcessProxy(ctx, preferences);
+  const rpc = new Rpc(binary, row.defaults, () => processProxy.environment());
   const credentials = new Credentials(ctx, row, preferences, rpc);
-  // Pages are read by a child of their own, which follows the process proxy. Searches do not.
-  const reader = new Rpc(binary, row.defaults, () => processProxy.environment());
-  /** @type {ProcessProxy} */
-  const processProxy = new ProcessProxy(ctx, preferences, () => reader.close());
   /** @type {Parts} */
-  const parts = { ctx, row, preferences, binary, rpc, reader, credentials, processProxy, problems: [] };
+  const parts = { ctx, row, preferences, binary, rpc, credentials, processProxy, problems: [] };
 
   const end = () => {
     processProxy.close();
     binary.close();
     rpc.close();
-    reader.close();
   };
   ctx.effect(() => end);
   ctx.effect(() => watchRemoval(ctx, end));

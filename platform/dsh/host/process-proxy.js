@@ -1,4 +1,4 @@
-// The optional proxy for the whole DSH process. It is not SearXNG's outgoing proxy.
+// The optional proxy for the whole DSH process. The binary gets it as the environment's proxy.
 
 import { once } from 'node:events';
 import http from 'node:http';
@@ -18,7 +18,6 @@ const option = 'processProxy';
 export class ProcessProxy {
   #ctx;
   #preferences;
-  #onChange;
   /** @type {HostProxy | undefined} DSH 0.2's own proxy support. Its web_fetch follows no other. */
   #hostProxy;
   /** @type {{url: string, undo: () => unknown, lookedAt?: number, isDown?: boolean} | undefined} */
@@ -30,12 +29,10 @@ export class ProcessProxy {
   /**
    * @param {Host} ctx
    * @param {import('./preferences.js').Preferences} preferences
-   * @param {() => void} onChange
    */
-  constructor(ctx, preferences, onChange) {
+  constructor(ctx, preferences) {
     this.#ctx = ctx;
     this.#preferences = preferences;
-    this.#onChange = onChange;
     this.#hostProxy = hostPackage(ctx, 'dsh-http-proxy');
   }
 
@@ -43,12 +40,9 @@ export class ProcessProxy {
   sync() {
     const synced = this.#syncing.then(async () => {
       this.#release();
-      const saved = this.#preferences.get().processProxy;
-      if (saved?.enabled === true && isProxyUrl(saved.url) && !this.#obstacle()) {
-        this.#active = { url: saved.url, undo: await this.#install(variables(saved.url)) };
-      }
+      const url = this.#wanted();
+      if (url) this.#active = { url, undo: await this.#install(variables(url)) };
       if (this.#closed) this.#release();
-      this.#onChange();
     });
     this.#syncing = synced.catch(() => {});
     return synced;
@@ -96,9 +90,15 @@ export class ProcessProxy {
     return active.isDown ? new Failure('proxy_down', `${active.url} takes no connection`, 'start it, or turn it off') : undefined;
   }
 
-  /** For the binary, when it downloads or reads a page. */
+  /** For the binary. It does not wait for `sync`, so the first child has it too. */
   environment() {
-    return this.#active && variables(this.#active.url);
+    const url = this.#wanted();
+    return url === undefined ? undefined : variables(url);
+  }
+
+  #wanted() {
+    const saved = this.#preferences.get().processProxy;
+    return saved?.enabled === true && isProxyUrl(saved.url) && !this.#obstacle() ? saved.url : undefined;
   }
 
   /** @param {Choices['processProxy']} processProxy */

@@ -1,13 +1,14 @@
 // A `searxng-bootstrap rpc` child. It holds the lease on the server and exits when its stdin
 // closes, which also happens when DSH is killed. One that died is replaced on the next call.
 
+import { SEARCH_FIELDS } from '../card/fields.js';
 import { cancelled, Failure } from './failure.js';
 
 // DSH reloads a plugin whenever its config changes. Holding the lease a little longer lets the
 // next instance attach to the same server.
 const HANDOVER_MS = 1500;
 
-/** @typedef {{resolve: (result: any) => void, reject: (failure: Failure) => void, onEvent?: (event: any) => void}} Waiter */
+/** @typedef {{answer: Promise<any>, resolve: (result: any) => void, reject: (failure: Failure) => void, onEvent?: (event: any) => void}} Waiter */
 /** @typedef {{child: import('node:child_process').ChildProcessWithoutNullStreams, waiters: Map<number, Waiter>}} Link */
 
 export class Rpc {
@@ -23,7 +24,7 @@ export class Rpc {
   /**
    * @param {import('./binary.js').Binary} binary
    * @param {Record<string, unknown>} defaults
-   * @param {() => Record<string, string> | undefined} [environment] Added whenever a child starts.
+   * @param {() => Record<string, string> | undefined} environment Added whenever a child starts.
    */
   constructor(binary, defaults, environment) {
     this.#binary = binary;
@@ -48,11 +49,11 @@ export class Rpc {
       waiters.get(id)?.reject(cancelled());
     };
     signal?.addEventListener('abort', cancel);
+    const { promise: answer, resolve, reject } = Promise.withResolvers();
+    waiters.set(id, { answer, resolve, reject, onEvent });
+    send({ id, method, params });
     try {
-      return await new Promise((resolve, reject) => {
-        waiters.set(id, { resolve, reject, onEvent });
-        send({ id, method, params });
-      });
+      return await answer;
     } finally {
       waiters.delete(id);
       signal?.removeEventListener('abort', cancel);
@@ -60,12 +61,14 @@ export class Rpc {
   }
 
   /**
-   * The options in force that the card shows.
+   * The options that the card shows: those in force, or those that saving `changes` would put in force.
+   * @param {Record<string, unknown>} [changes]
    * @returns {Promise<Options>}
    */
-  async options() {
-    const { values, origins, external, credentials } = await this.call('config', { action: 'list' });
-    const { mode, port, baseURL = [], language, engines = [], source, browser, authHeader, authEnabled } = values;
+  async options(changes) {
+    const listing = await this.call('config', changes ? { action: 'preview', values: changes } : { action: 'list' });
+    const { values, origins, external, editable, browserFound, credentials, path } = listing;
+    const { mode, port, baseURL = [], language, engines = [], source, browser, allowHosts = [], authHeader, authEnabled } = values;
     return {
       mode,
       port,
@@ -74,24 +77,30 @@ export class Rpc {
       engines,
       source,
       browser,
+      browserFound,
+      allowHosts,
       autoUpdate: values.autoUpdate === true,
       read: values.read !== false,
       authHeader,
       authEnabled,
       hasStoredKey: credentials.some((/** @type {{url: string}} */ { url }) => url === baseURL[0]),
       external,
-      editable: !external || values.settings !== undefined,
-      exported: ['mode', 'port', 'baseURL', 'language', 'engines'].filter((key) => origins[key] === 'environment'),
+      editable,
+      exported: SEARCH_FIELDS.filter((key) => origins[key] === 'environment'),
+      path,
     };
   }
 
-  close() {
-    if (!this.#link) return;
-    const { child } = this.#link;
+  /** Later calls go to a new child, with the environment as it is now. The old one finishes its work first. */
+  renew() {
+    const link = this.#link;
     this.#link = undefined;
-    // None of this may keep DSH from exiting; its exit closes the pipe just as well.
-    for (const handle of [child, child.stdin, child.stdout, child.stderr]) /** @type {any} */ (handle).unref?.();
-    setTimeout(() => child.stdin.end(), HANDOVER_MS).unref();
+    if (link) void Promise.allSettled([...link.waiters.values()].map(({ answer }) => answer)).then(() => dismiss(link));
+  }
+
+  close() {
+    if (this.#link) dismiss(this.#link);
+    this.#link = undefined;
   }
 
   /** @returns {Link} */
@@ -107,7 +116,7 @@ export class Rpc {
       else waiters.get(line.id)?.resolve(line.result);
     };
     const args = ['--json', 'rpc', '--defaults', JSON.stringify(this.#defaults)];
-    const { child, ended } = this.#binary.start(args, onLine, this.#environment?.());
+    const { child, ended } = this.#binary.start(args, onLine, this.#environment());
     void ended.then((failure) => {
       if (this.#link?.child === child) this.#link = undefined;
       for (const waiter of waiters.values()) waiter.reject(refusal ?? failure);
@@ -123,4 +132,11 @@ export class Rpc {
     if (waiter?.onEvent) waiter.onEvent(event);
     else if (event.event === 'warning') this.warnings.set(event.message, event);
   }
+}
+
+/** @param {Link} link */
+function dismiss({ child }) {
+  // None of this may keep DSH from exiting; its exit closes the pipe just as well.
+  for (const handle of [child, child.stdin, child.stdout, child.stderr]) /** @type {any} */ (handle).unref?.();
+  setTimeout(() => child.stdin.end(), HANDOVER_MS).unref();
 }

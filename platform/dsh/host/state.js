@@ -3,6 +3,8 @@
 // `version` grows whenever the facts change or a job ends. An outcome belongs to one version and
 // is not shown after it, so no message outlives its cause.
 
+import { isDeepStrictEqual } from 'node:util';
+import { areEnginesFailing } from '../card/verdict.js';
 import { Failure } from './failure.js';
 import { FETCH_ID, hostProviders, liveRoute } from './host-web.js';
 import { Job } from './job.js';
@@ -10,10 +12,13 @@ import { Job } from './job.js';
 const SETUP_JOBS = new Set(['prepare', 'repair', 'update', 'rollback']);
 /** After this long, there may be a newer revision again. */
 const NEWEST_FOR_MS = 24 * 3_600_000;
+const KEPT_FAULTS = 10;
 
 export class State {
   /** @type {string[]} Of the last prepare, repair, update or rollback. */
   setupLog = [];
+  /** @type {{at: number, text: string}[]} A server that is frozen or gone cannot log why it is down. */
+  faultLog = [];
   #parts;
   #version = 0;
   #fingerprint = '';
@@ -23,6 +28,8 @@ export class State {
   #job;
   /** @type {{commit: string, until: number} | undefined} */
   #newest;
+  /** @type {string | undefined} */
+  #fault;
 
   /** @param {Parts} parts */
   constructor(parts) {
@@ -98,7 +105,19 @@ export class State {
       this.#version = Math.max(this.#version + 1, Date.now());
       this.dismissOutcome();
     }
+    this.#noteFault(facts.status.error);
     return facts;
+  }
+
+  /** @param {Problem | undefined} error */
+  #noteFault(error) {
+    const text = error && `error (${error.code}): ${error.message}`;
+    if (text && text !== this.#fault) {
+      this.faultLog = [...this.faultLog, { at: Date.now(), text }].slice(-KEPT_FAULTS);
+      // Python goes on answering under a frozen supervisor, so no search would replace it. Attaching does.
+      if (error.remedy === 'restart') this.#parts.rpc.call('start', {}).catch(() => {});
+    }
+    this.#fault = text;
   }
 }
 
@@ -119,11 +138,14 @@ export function wantedRoute({ ctx, row, preferences }) {
 async function gather(parts) {
   const { ctx, rpc, credentials, preferences, processProxy, problems } = parts;
   const [status, options] = await Promise.all([rpc.call('status', {}), rpc.options()]);
-  const { state, held, url, settings, revision, rollback, error, engineProblem, updateError, refusedUpdate, engines = [] } = status;
-  const { problem, searchFallback, fetchFallback, reader } = preferences.get();
+  const { state, held, interrupted, url, settings, proxy, revision, rollback, error, updateError, engines = [] } = status;
+  const { problem, searchFallback, fetchFallback, reader, dismissedRefusal } = preferences.get();
+  const engineProblem = status.engineProblem && Failure.ofBinary(status.engineProblem).toJSON();
+  const refusedUpdate = status.refusedUpdate && { ...status.refusedUpdate, isDismissed: status.refusedUpdate.commit === dismissedRefusal };
   const { paidSearch, paidFetch, localFetch } = hostProviders(ctx);
   return {
-    status: { state, held, url, settings, revision, rollback, error, engineProblem, updateError, refusedUpdate, engines },
+    status: { state, held, interrupted, url, settings, proxy, revision, rollback, error, engineProblem, updateError, refusedUpdate, engines },
+    lastSearch: await lastSearch(parts, options),
     options,
     problems: [...problems, problem, processProxy.problem()].filter((found) => found !== undefined),
     route: { live: liveRoute(ctx), wanted: wantedRoute(parts) },
@@ -138,10 +160,23 @@ async function gather(parts) {
 }
 
 /**
- * Leaves out what changes by itself and ends no message: sleep, and the engines' health.
+ * An existing instance shows its state only by answering. A search counts while it would still be sent the same way.
+ * @param {Parts} parts
+ * @param {Options} options
+ * @returns {Promise<Facts['lastSearch']>}
+ */
+async function lastSearch({ lastSearch: last, credentials }, options) {
+  if (!last || !options.external) return undefined;
+  const isSame = isDeepStrictEqual([last.options, last.credential], [options, await credentials.forRequest(options)]);
+  return isSame ? { at: last.at, isTest: last.isTest, error: last.error?.toJSON() } : undefined;
+}
+
+/**
+ * Leaves out what changes by itself and ends no message: sleep, and the health of single engines.
  * @param {Facts} facts
  */
-function fingerprint({ status: { state, revision, error }, ...choices }) {
-  const server = [state === 'sleeping' ? 'ready' : state, revision?.commit, error?.code];
-  return JSON.stringify([choices, choices.options.external || server]);
+function fingerprint({ status, lastSearch: last, ...choices }) {
+  const { state, revision, error } = status;
+  const server = [state === 'sleeping' ? 'ready' : state, revision?.commit, error?.code, areEnginesFailing(status)];
+  return JSON.stringify([choices, choices.options.external ? last?.error?.code : server]);
 }

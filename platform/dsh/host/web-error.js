@@ -1,5 +1,6 @@
 // A failure as the model reads it. The model sees only the message, so the fix goes into it.
 
+import { isOptionElsewhere } from '../card/fields.js';
 import { hostPackage } from './host-web.js';
 
 const ASK = 'ask the user to open Settings > SearXNG in DSH and';
@@ -8,6 +9,8 @@ const ASK = 'ask the user to open Settings > SearXNG in DSH and';
 const BY_OPTION = {
   query: 'shorten the query to a few key words',
   browser: `use another source, or ${ASK} allow the browser under Page reader`,
+  'invalid_config.browser': 'use another source, or ask the user to install Chrome, Edge or Chromium',
+  allowHosts: `use a public page, or ${ASK} add this host to Allowed private hosts under Page reader, if they trust it`,
 };
 
 /** @type {Record<string, string>} Where the cause says more than the remedy does. */
@@ -49,23 +52,35 @@ export const BY_REMEDY = {
  */
 export function toWebError(ctx, what, failure, signal) {
   const code = signal?.aborted || failure.code === 'cancelled' ? 'WEB_ABORTED' : 'WEB_PROVIDER_ERROR';
-  const caution = failure.code === 'engines_failed' ? '. This does not mean that nothing exists' : '';
-  const message = `${what} failed (${failure.code}): ${failure.message}${caution}. Fix: ${fix(ctx, failure.toJSON())}`;
+  const message = explain(ctx, what, failure);
   const WebError = hostPackage(ctx, 'dsh-web')?.WebError;
   return WebError ? new WebError(message, code, { cause: failure }) : Object.assign(new Error(message), { code });
 }
 
 /**
  * @param {Host} ctx
+ * @param {string} what
+ * @param {import('./failure.js').Failure} failure
+ */
+export function explain(ctx, what, failure) {
+  const { code, message, fields } = failure;
+  const caution = code === 'engines_failed' ? '. This does not mean that nothing exists' : '';
+  const wait = fields.retryAfter === undefined ? '' : `. Another try can succeed in ${fields.retryAfter} seconds`;
+  return `${what} failed (${code}): ${message}${caution}${wait}. Fix: ${fix(ctx, failure.toJSON())}`;
+}
+
+/**
+ * @param {Host} ctx
  * @param {Problem} failure
  */
-function fix(ctx, { code, remedy = '', hint, option = '', file, variable }) {
-  // The card has no field for most options.
+function fix(ctx, failure) {
+  const { code, remedy = '', hint, option = '', file, variable } = failure;
   const place = code === 'invalid_config' ? (file ?? variable) : undefined;
   if (place) return `ask the user to correct ${place}`;
+  const byRemedy = isOptionElsewhere(failure) ? `tell the user: ${hint}` : BY_REMEDY[remedy];
   // The card knows nothing of a page that cannot be reached for a lasting reason.
   const otherwise = code === 'unreachable' ? hint : `${ASK} follow its advice`;
-  const advice = BY_OPTION[option] ?? BY_CODE[code] ?? BY_REMEDY[remedy] ?? otherwise;
+  const advice = BY_OPTION[`${code}.${option}`] ?? BY_OPTION[option] ?? BY_CODE[code] ?? byRemedy ?? otherwise;
   // A headless profile has no card, and its user is at a terminal.
   return advice.includes(ASK) && !ctx.get('webServer') && hint ? hint : advice;
 }
