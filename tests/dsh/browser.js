@@ -10,6 +10,7 @@ const args = ['--disable-gpu', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 1
 const browser = await chromium.launch({ executablePath, args });
 const API = '**/searxng-bootstrap/api';
 const HEIGHT = 860;
+const MAX_STOPS = 120;
 const THEME_FADE_MS = 500;
 const faults = [];
 /** One tab for each language. */
@@ -22,6 +23,8 @@ const shown = (locator) => locator.filter({ visible: true }).last();
 const withText = (text) => card().getByText(new RegExp(RegExp.escape(text)));
 const commands = {
   async open(url, locale) {
+    const isFirst = tabs.size === 0;
+    await tabs.get(locale)?.close();
     page = await browser.newPage({ locale, viewport: { width: 1100, height: HEIGHT }, reducedMotion: 'reduce' });
     tabs.set(locale, page);
     page.setDefaultTimeout(Number(process.env.PATIENCE_MS));
@@ -31,17 +34,17 @@ const commands = {
     await page.addInitScript(() => Object.defineProperty(Navigator.prototype, 'onLine', { get: () => true }));
     await page.goto(url);
     // DSH greets a new user once. The greeting can come late, and would close an open menu.
-    if (tabs.size === 1) {
+    if (isFirst) {
       const greeting = page.getByRole('button', { name: /^(Continue|继续)$/ });
-      await greeting.click();
+      await greeting.press('Enter');
       await greeting.waitFor({ state: 'hidden' });
     }
     // DSH 0.2 has Settings in a menu.
     const entry = page.getByRole('button', { name: /^(Settings|设置|Account menu|账号菜单)$/ });
     const isMenu = await entry.getAttribute('aria-haspopup') === 'menu';
-    await entry.click();
-    if (isMenu) await page.getByRole('menuitem', { name: /^(Settings|设置)/ }).click();
-    await commands.press('SearXNG');
+    await entry.press('Enter');
+    if (isMenu) await page.getByRole('menuitem', { name: /^(Settings|设置)/ }).press('Enter');
+    await shown(page.getByRole('button', { name: 'SearXNG', exact: true })).press('Enter');
   },
   tab: (locale) => void (page = tabs.get(locale)),
   press: (name) => shown(page.getByRole('button', { name, exact: true })).click(),
@@ -52,6 +55,45 @@ const commands = {
   disconnect: () => page.route(API, (route) => route.abort()).then(() => {}),
   reconnect: () => page.unroute(API),
   key: (name) => page.keyboard.press(name),
+  type: (text) => page.keyboard.type(text),
+  /** Presses Tab until the focus is on the control whose label begins so. */
+  async tabTo(label) {
+    for (let presses = 0; presses < MAX_STOPS; presses++) {
+      await page.keyboard.press('Tab');
+      if ((await page.evaluate(describeFocus))?.label.startsWith(label)) return;
+    }
+    throw new Error(`Tab does not reach ${label}`);
+  },
+  /** As on a busy machine, where the event comes after the dialog has been replaced. */
+  loseCloseEvent: () => page.evaluate(() => document.addEventListener('close', (event) => event.stopPropagation(), { capture: true, once: true })),
+  /** From now on, `watched` gives every text that the card's panel has shown. */
+  watch: () =>
+    card().evaluate((section) => {
+      const texts = (globalThis.watched = new Set());
+      new MutationObserver(() => texts.add(section.querySelector('.sxb-panel')?.innerText)).observe(section, { subtree: true, childList: true, characterData: true });
+    }),
+  watched: () => page.evaluate(() => [...globalThis.watched]),
+  /** Waits until the start of the text can be read without scrolling. */
+  async inView(text) {
+    const isOnTop = (node) => {
+      const { left, top } = node.getBoundingClientRect();
+      return node.contains(document.elementFromPoint(left + 4, top + 8));
+    };
+    await page.waitForFunction(isOnTop, await shown(withText(text)).elementHandle());
+  },
+  /** How many lines each date takes. */
+  dateLines: () =>
+    card().evaluate((section) => {
+      const texts = [...section.querySelectorAll('*')].filter((node) => node.checkVisibility()).flatMap((node) => [...node.childNodes]);
+      return texts.filter((node) => node instanceof Text).flatMap((node) =>
+        [...node.data.matchAll(/\d{4}-\d\d-\d\d/g)].map(({ 0: date, index }) => {
+          const range = new Range();
+          range.setStart(node, index);
+          range.setEnd(node, index + date.length);
+          return new Set([...range.getClientRects()].map(({ top }) => top)).size;
+        }),
+      );
+    }),
   see: (text) => shown(withText(text)).waitFor(),
   gone: (text) => shown(withText(text)).waitFor({ state: 'detached' }),
   /** Waits until the focus is on what the selector names. */
@@ -84,17 +126,20 @@ const commands = {
     }
     return found;
   },
-  /** Tabs through the card, and opens each fold on the way. Gives its stops, and those that could not be seen. */
+  /** Tabs into the card and through it, and opens each fold on the way. Gives the stops that could not be seen, and the controls that it missed. */
   async tabThrough() {
-    await card().focus();
+    await commands.tabTo('');
     const stops = [];
-    for (;;) {
-      await page.keyboard.press('Tab');
-      const stop = await page.evaluate(describeFocus);
-      if (!stop) return { count: stops.length, unseen: stops.filter(({ isSeen }) => !isSeen).map(({ html }) => html) };
+    for (let stop; (stop = await page.evaluate(describeFocus)); await page.keyboard.press('Tab')) {
       stops.push(stop);
-      if (stop.isClosedFold) await page.keyboard.press('Enter');
+      if (!stop.isClosedFold) continue;
+      await page.keyboard.press('Enter');
+      await card().locator(':focus + :is(div, pre)').waitFor();
+      await commands.gone('Loading…');
     }
+    const controls = card().locator('button, summary, select, input:not([tabindex="-1"])');
+    const missed = await controls.evaluateAll((all) => all.filter((control) => !control.wasReached).map((control) => control.outerHTML));
+    return { count: stops.length, unseen: stops.filter(({ isSeen }) => !isSeen).map(({ html }) => html), missed };
   },
   /** Each tab in both themes, tall enough for the whole card. */
   async shoot(path) {
@@ -120,7 +165,9 @@ function describeFocus() {
   const { left, top, width, height } = control.getBoundingClientRect();
   const onTop = document.elementFromPoint(left + width / 2, top + height / 2);
   const isClosedFold = control.matches('details:not([open]) > summary, [aria-expanded=false]');
-  return { html: control.outerHTML, isSeen: control.contains(onTop), isClosedFold };
+  control.wasReached = true;
+  const label = control.labels?.[0]?.innerText ?? control.ariaLabel ?? control.innerText;
+  return { html: control.outerHTML, label, isSeen: control.contains(onTop), isClosedFold };
 }
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -62,6 +62,13 @@ impl Browser {
         self.run(&["tick", label]);
     }
 
+    /// Reaches the control with Tab, and presses Enter on it.
+    #[track_caller]
+    pub fn enter(&mut self, label: &str) {
+        self.run(&["tabTo", label]);
+        self.run(&["key", "Enter"]);
+    }
+
     /// Sees this in the Chinese tab, and returns to the English one.
     #[track_caller]
     pub fn see_in_chinese(&mut self, text: &str) -> String {

@@ -10,12 +10,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::json;
 
 use super::browser::Browser;
+use super::card_truth::blockable_engine;
 use super::host::{Machine, Release};
 use super::permissions::the_route_refuses_strangers_paths_and_commands;
 use super::proxy::proxy_to;
 use super::web::Web;
 use crate::install::repository::{checkout, follow, git, serves_the_good_revision};
-use crate::support::{Mock, Reply, fixtures, mock_settings, signal, text, wait_until};
+use crate::support::{Mock, Reply, Sandbox, fixtures, mock_settings, text, wait_until};
 
 #[test]
 #[ignore = "needs DSH and Chromium"]
@@ -24,7 +25,8 @@ fn from_an_unprepared_profile_through_each_fault_to_a_search_and_back() {
     let mirror = gated_mirror(is_open.clone());
     let empty = Mock::new(|_| Reply::new(404, ""));
     let blocked = Mock::new(|_| Reply::new(429, ""));
-    let mut machine = Machine::new();
+    let (engine, is_blocked) = blockable_engine();
+    let mut machine = Machine::with(Sandbox::new(), engine);
     follow(&mut machine.sandbox);
     let upstream = machine.sandbox.path("upstream");
     git(&checkout(), &["clone", "--shared", "--no-checkout", "--branch=broken", ".", text(&upstream)]);
@@ -45,6 +47,7 @@ fn from_an_unprepared_profile_through_each_fault_to_a_search_and_back() {
     page.run(&["open", &web.login_url, "en-US"]);
     page.see("At most");
     page.shoot("empty");
+    page.run(&["watch"]);
     assert!(empty.requests().is_empty() && !machine.sandbox.home.join("downloads").exists());
 
     a_failed_download_is_cured_on_the_card(page, &mirror);
@@ -80,17 +83,18 @@ fn from_an_unprepared_profile_through_each_fault_to_a_search_and_back() {
 
     the_engines_table_does_what_it_says(page, &machine, &web);
     a_refusal_ends_with_its_cause(page, &web);
-    a_failed_update_does_not_hide_a_later_fault(page, &machine);
+    a_refused_update_has_one_message(page);
     an_update_shows_in_both_tabs_and_an_old_revision_is_pointed_out(page, &machine, &upstream);
-    cleaning_is_confirmed_by_keyboard(page, &machine);
+    nothing_was_cancellable_past_the_switch(page);
+    is_blocked.store(true, Ordering::SeqCst);
+    page.press("Test search");
+    page.see("Try again after ");
+    assert!(!page.text().contains("This began after an update"));
+    a_repository_that_is_gone_is_named(page, &upstream);
     assert_eq!(page.run(&["faults"]), json!([]));
 
     is_open.store(false, Ordering::SeqCst);
-    page.press("Prepare and start");
-    page.see("Downloading: ");
-    web.end("KILL");
-    page.see("DSH does not answer");
-    wait_until("no process is left", || machine.processes().is_empty());
+    an_interrupted_prepare_is_named(page, &machine, web);
     is_open.store(true, Ordering::SeqCst);
 }
 
@@ -194,18 +198,14 @@ fn a_refusal_ends_with_its_cause(page: &mut Browser, web: &Web) {
     page.see("Result 1 for rust");
 }
 
-fn a_failed_update_does_not_hide_a_later_fault(page: &mut Browser, machine: &Machine) {
+fn a_refused_update_has_one_message(page: &mut Browser) {
     page.press("Update");
     page.see("An update was refused");
     page.see_in_chinese("更新未被采用");
-    let files = walkdir::WalkDir::new(machine.sandbox.runtime()).into_iter().flatten();
-    let flask = files.map(walkdir::DirEntry::into_path).find(|path| path.ends_with("flask")).unwrap();
-    fs::remove_dir_all(flask).unwrap();
-    signal("KILL", machine.sandbox.pid("serverPid"));
-    page.see("SearXNG is not running properly");
-    page.press("Repair");
-    page.see("A test search found pages");
-    page.gone("SearXNG is not running properly");
+    assert_eq!(page.run(&["count", ".sxb-panel [role=alert]"]), 1, "{}", page.text());
+    page.press("Dismiss");
+    page.gone("An update was refused");
+    assert_eq!(page.run(&["count", ".sxb-panel [role=alert]"]), 0, "{}", page.text());
 }
 
 fn an_update_shows_in_both_tabs_and_an_old_revision_is_pointed_out(
@@ -234,30 +234,45 @@ fn an_update_shows_in_both_tabs_and_an_old_revision_is_pointed_out(
     page.see("Rolled back.");
     page.see("so choose Update");
     page.shoot("stale");
-    page.press("Stop");
-    page.see("Stopped");
-    page.tick("Update automatically");
-    page.see("Updates itself");
-    assert_eq!(machine.sandbox.run(&["config", "get", "autoUpdate"]).ok()["value"], true);
+    page.press("Undo roll back");
+    page.see("The updated revision is in use again.");
+    page.see("Roll back returns to");
+    assert!(serves_the_good_revision(machine.sandbox.status()["url"].as_str().unwrap()));
 }
 
-fn cleaning_is_confirmed_by_keyboard(page: &mut Browser, machine: &Machine) {
-    page.press("Clean runtime");
-    page.run(&["focused", "dialog button"]);
-    page.run(&["key", "Escape"]);
-    page.gone("Clean the runtime?");
-    page.run(&["focused", "button.sxb-danger"]);
-    assert_eq!(machine.sandbox.status()["state"], "stopped");
-    page.run(&["key", "Enter"]);
-    page.run(&["focused", "dialog button"]);
-    page.run(&["key", "Tab"]);
-    page.run(&["key", "Enter"]);
-    page.see("Not prepared");
-    page.run(&["focused", ".sxb-panel"]);
-    assert_eq!(machine.sandbox.status()["state"], "absent");
-    assert!(
-        machine.sandbox.profile("settings.yml").exists() && machine.sandbox.home.join("bin/searxng-bootstrap").exists()
-    );
+fn a_repository_that_is_gone_is_named(page: &mut Browser, upstream: &Path) {
+    fs::remove_dir_all(upstream).unwrap();
+    page.press("Update");
+    page.see("The repository to update from is neither");
+    page.see("Correct the environment variable SEARXNG_REPO");
+    page.press("Stop");
+    page.see("Stopped");
+    page.unfold("Downloads and updates");
+    page.tick("Update automatically");
+    page.see("Updates itself");
+}
+
+/// Once the server takes a change over, ending the command would not stop it.
+fn nothing_was_cancellable_past_the_switch(page: &mut Browser) {
+    let watched = page.run(&["watched"]);
+    let texts: Vec<_> = watched.as_array().unwrap().iter().filter_map(|text| text.as_str()).collect();
+    let is_late = |text: &&&str| {
+        ["Starting SearXNG", "Restarting SearXNG", "Checking that a"].iter().any(|step| text.contains(step))
+    };
+    assert!(texts.iter().any(|text| is_late(&text)), "{texts:#?}");
+    assert!(texts.iter().filter(is_late).all(|text| !text.contains("Cancel")), "{texts:#?}");
+}
+
+fn an_interrupted_prepare_is_named(page: &mut Browser, machine: &Machine, web: Web) {
+    web.act("clean", json!({"confirmed": true}));
+    page.press("Prepare and start");
+    page.see("Downloading: ");
+    web.end("KILL");
+    page.see("DSH does not answer");
+    wait_until("no process is left", || machine.processes().is_empty());
+    let web = machine.web();
+    page.run(&["open", &web.login_url, "en-US"]);
+    page.see("The last preparation was interrupted");
 }
 
 #[test]

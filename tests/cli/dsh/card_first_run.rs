@@ -41,6 +41,7 @@ fn the_card_names_the_stale_revision_and_follows_what_happens_elsewhere() {
     page.see("Failing: ");
 
     a_probe_can_be_cancelled(page, &hosts);
+    an_engines_key_is_write_only(page, &machine, &web);
     a_process_proxy_that_dies_is_named(page, &machine, &web);
     page.press("Stop");
     page.see("It stays stopped until you choose Start");
@@ -54,10 +55,34 @@ fn the_card_names_the_stale_revision_and_follows_what_happens_elsewhere() {
 fn a_probe_can_be_cancelled(page: &mut Browser, hosts: &EngineHosts) {
     hosts.set(&json!({"*": "hangs"}));
     page.unfold("Engines");
+    page.see("tested on 20");
+    for width in ["700", "1000", "1100"] {
+        page.run(&["resize", width]);
+        let lines = page.run(&["dateLines"]);
+        assert!(lines[2] == 1 && lines.as_array().unwrap().iter().all(|count| count == 1), "{width}: {lines}");
+    }
     page.press("Probe disabled ones too");
     page.press("Cancel");
     page.see("The probe was cancelled");
     page.unfold("Engines");
+}
+
+fn an_engines_key_is_write_only(page: &mut Browser, machine: &Machine, web: &Web) {
+    page.unfold("Engine keys");
+    page.run(&["choose", "braveapi"]);
+    page.see("may charge a fee. It is asked at most");
+    page.fill("API key", "clé secrète");
+    page.press("Save");
+    page.run(&["focused", "[name=key][aria-invalid]"]);
+    page.fill("API key", "brave-secret");
+    page.press("Save");
+    page.see("queries used this month");
+    page.shoot("keys");
+    let answers = ["state", "engines", "logs"].map(|action| web.act(action, json!({})).to_string()).concat();
+    assert!(!format!("{} {answers} {:?}", page.run(&["html"]), machine.processes()).contains("brave-secret"));
+    page.press("Remove the braveapi key");
+    page.gone("queries used this month");
+    page.unfold("Engine keys");
 }
 
 fn a_process_proxy_that_dies_is_named(page: &mut Browser, machine: &Machine, web: &Web) {
@@ -68,6 +93,15 @@ fn a_process_proxy_that_dies_is_named(page: &mut Browser, machine: &Machine, web
     page.tick("I trust this proxy and accept these risks");
     page.press("Turn on");
     page.run(&["focused", "button:has-text('Turn off')"]);
+    page.unfold("SearXNG’s outgoing proxy");
+    page.see(&format!("go through {}", proxy.url));
+    page.see(", the DSH process proxy.");
+    page.press("Turn off");
+    page.see("no proxy is set");
+    page.press("Turn on");
+    page.tick("I trust this proxy and accept these risks");
+    page.press("Turn on");
+    page.see(", the DSH process proxy.");
     drop(proxy);
     page.see("The DSH process proxy is down");
     page.press("Turn off");

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::browser::Browser;
-use super::host::Machine;
+use super::host::{Machine, tools};
 use super::web::Web;
 use crate::support::{Mock, Reply, Sandbox, wait_until};
 
@@ -29,8 +29,10 @@ fn an_existing_instance_its_key_the_route_and_the_permissions() {
     machine.sandbox.set_env("SEARXNG_API_KEY", "exported-secret");
     machine.sandbox.write_profile("config.yml", &format!("format: 1\nsource: {}\n", machine.engine.url));
     machine.set_patch("web", "# mine\n- id: web\n  config: {searchProvider: deepseek-official, fetchProvider: http}\n");
-    let web = machine.web();
     let page = &mut Browser::new(&machine);
+    // So that the plugin finds no browser.
+    machine.sandbox.set_env("PATH", tools().join("bin"));
+    let web = machine.web();
     page.run(&["open", &web.login_url, "en-US"]);
 
     page.see("sends web_search to deepseek-official");
@@ -60,9 +62,12 @@ fn only_the_shown_fields_count(page: &mut Browser, instance: &Mock) {
     page.fill("Local port", "abc");
     page.run(&["choose", "Existing instance"]);
     page.fill("Endpoint", &instance.url);
+    page.fill("Only these engines", "bing");
     page.press("Save");
     page.see("Searches go to this instance");
     page.see("Saved");
+    let checks = instance.requests();
+    assert!(checks[0].path() == "/config" && !format!("{checks:?}").contains("-secret"), "{checks:?}");
     page.fill("Language", "de");
     page.gone("Saved");
     page.unfold("Search options");
@@ -86,15 +91,23 @@ fn a_key_is_sent_only_when_the_card_says_so(page: &mut Browser, machine: &Machin
     page.tick("Send an authentication header");
     page.see("Nothing is sent");
 
-    page.fill("Header value", "card-secret");
+    page.fill("Header value", "clé");
     page.press("Save");
-    page.see("Sending the key saved here");
+    page.see("no characters beyond ASCII");
+    page.run(&["focused", "[type=password][aria-invalid]"]);
+    page.fill("Header value", "card-secret");
+    an_unsaved_endpoint_holds_the_key_back(page, machine, web);
+    page.press("Save");
+    page.see(&format!("Sending the key saved here to {}", instance.url));
+    // Only with the key does the instance list its engines.
+    assert_eq!(web.ask("save", json!({"options": {"engines": "bnig"}}))["error"]["code"], "unknown_engine");
     page.gone("The instance refused access");
     page.press("Probe");
     page.see("No engine answered the probe well");
     page.press("Test search");
     page.see("Search engines failed");
     page.see("Some engines failed or are blocked, and any others found nothing");
+    page.see("the last search failed");
     page.shoot("instance");
     page.fill("Header name", "X-Token");
     page.press("Save");
@@ -102,12 +115,13 @@ fn a_key_is_sent_only_when_the_card_says_so(page: &mut Browser, machine: &Machin
     page.fill("Test query", "markup");
     page.press("Test search");
     page.see("<b>markup");
+    page.see("Existing instance, and search works");
     assert_eq!(page.run(&["count", ".sxb img, .sxb b"]), 0);
     assert_eq!((instance.requests().pop().unwrap().header("x-token"), stored()), (Some("card-secret"), 1));
     let shown = format!("{} {} {}", page.run(&["html"]), web.act("state", json!({})), machine.processes().concat());
     assert!(!shown.contains("-secret"));
 
-    web.act("save", json!({"options": {"baseURL": machine.engine.url}}));
+    web.act("save", json!({"options": {"baseURL": machine.engine.url, "engines": ""}}));
     web.act("search", json!({"query": "elsewhere"}));
     assert!(!format!("{:?}", machine.engine.requests()).contains("-secret"));
     page.press("Remove saved credential");
@@ -115,6 +129,20 @@ fn a_key_is_sent_only_when_the_card_says_so(page: &mut Browser, machine: &Machin
     assert_eq!(stored(), 0);
     page.unfold("Engines");
     page.unfold("Instance authentication");
+}
+
+fn an_unsaved_endpoint_holds_the_key_back(page: &mut Browser, machine: &Machine, web: &Web) {
+    page.unfold("Search options");
+    page.fill("Endpoint", &machine.engine.url);
+    page.see("The endpoint under Search options is not saved");
+    page.run(&["tabTo", "Header value"]);
+    page.run(&["key", "Enter"]);
+    let stale = json!({"header": "X-API-Key", "value": "card-secret", "url": machine.engine.url});
+    assert_eq!(web.ask("saveCredential", stale)["error"]["code"], "endpoint_changed");
+    assert_eq!(web.act("state", json!({}))["credential"]["saved"], false);
+    page.fill("Endpoint", web.act("state", json!({}))["options"]["baseURL"][0].as_str().unwrap());
+    page.gone("The endpoint under Search options is not saved");
+    page.unfold("Search options");
 }
 
 fn the_switches_are_in_force(page: &mut Browser, web: &Web) {
@@ -140,7 +168,17 @@ fn the_switches_are_in_force(page: &mut Browser, web: &Web) {
     wait_until("the reader is in use", || {
         state()["reader"]["allowed"] == true && state()["route"]["live"]["fetch"] == "searxng-http"
     });
+    page.tick("Use a browser for pages that need scripts");
+    page.see("No Chrome, Edge or Chromium was found");
+    let app = Mock::new(|_| {
+        Reply::new(200, "<div id=root></div><script src=app.js></script>").header("Content-Type", "text/html")
+    });
+    web.act("save", json!({"options": {"allowHosts": "127.0.0.1"}}));
+    web.wait_for_our_route();
+    let told = web.fetch(&app.url)["message"].to_string();
+    assert!(told.contains("install Chrome, Edge or Chromium") && !told.contains("Search options"), "{told}");
 
+    page.unfold("Page reader");
     page.unfold("Search options");
     page.run(&["choose", "Local server"]);
     page.press("Save");

@@ -41,6 +41,8 @@ pub enum Release {
     Current,
     /// 0.1.0-rc.8
     Older,
+    /// A stand-in for 0.2.3, with the web profile only.
+    Next,
 }
 
 /// A machine with DSH, a model, and a mock that serves as an engine or as an existing instance.
@@ -83,6 +85,11 @@ impl Machine {
             Release::Older => {
                 let mut node = self.sandbox.program(tools().join("bin/node"));
                 node.arg(tools().join("dsh/node_modules/@deepseek-ai/dsh/lib/bin.js"));
+                node
+            }
+            Release::Next => {
+                let mut node = self.sandbox.program(tools().join("bin/node"));
+                node.arg(source("tests/dsh/next/host.js")).arg(self.sandbox.path("dsh/profiles/web"));
                 node
             }
         };

@@ -9,7 +9,8 @@ use serde_json::json;
 use super::host::Machine;
 use super::web::Web;
 use crate::provider::instance::assert_mentions;
-use crate::support::{Mock, Reply, wait_until};
+use crate::support::sandbox::write;
+use crate::support::{Mock, Reply, tls, wait_until};
 
 const ARTICLE: &str = "The borrow checker makes sure that no reference outlives the value that it points to. ";
 
@@ -41,24 +42,28 @@ pub fn proxy_to(ports: Vec<u16>) -> Mock {
 #[test]
 #[ignore = "needs DSH"]
 fn the_process_proxy_is_tried_covers_chat_and_web_fetch_and_is_remembered_released_and_forgotten() {
-    let machine = Machine::new();
+    let mut machine = Machine::new();
     // The path starts with the status.
-    let site = Mock::new(|request| {
-        match request.path() {
-            "/loop" => return Reply::new(302, "").header("Location", "/loop"),
-            "/manual" => return Reply::new(200, long_manual()).header("Content-Type", "text/html"),
-            _ => {}
+    let (port, authority) = tls::serve(|request| {
+        if request.path() == "/loop" {
+            return Reply::new(302, "").header("Location", "/loop");
         }
-        let menu = "<nav><a href='/a'>Site menu</a></nav>";
-        let page = format!("<title>Borrowing</title>{menu}<article><p>{}</p></article>", ARTICLE.repeat(8));
+        let head = "<title>Borrowing</title><meta property='article:published_time' content='2024-03-14'>";
+        let page =
+            format!("{head}<nav><a href='/a'>Site menu</a></nav><article><p>{}</p></article>", ARTICLE.repeat(8));
         Reply::new(request.path()[1..4].parse().unwrap_or(404), page).header("Content-Type", "text/html")
     });
-    let page = |path: &str| format!("http://page.test:{}/{path}", site.port);
-    let proxy = proxy_to(vec![machine.model.0.port, site.port]);
+    let authorities = machine.sandbox.path("authority.pem");
+    write(&authorities, &authority);
+    for variable in ["NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"] {
+        machine.sandbox.set_env(variable, &authorities);
+    }
+    let page = |path: &str| format!("https://mirror.test:{port}/{path}");
+    let proxy = proxy_to(vec![machine.model.0.port, port]);
     let dead_end = proxy_to(Vec::new());
     machine.connect("web", &[]).ok();
     let is_proxied = |web: &Web| {
-        let answer = web.json("/caller", &json!({"method": "fetch", "url": page("200")}));
+        let answer = web.fetch(&page("200"));
         assert!(answer["statusCode"] == 200 || answer["code"] == "WEB_BLOCKED_URL", "{answer}");
         answer["statusCode"] == 200
     };
@@ -104,71 +109,45 @@ fn a_paid_fetch_needs_its_own_permission_and_an_eligible_failure(
     web: &Web,
     page: &dyn Fn(&str) -> String,
 ) {
-    let fetch = |url: &str| web.json("/caller", &json!({"method": "fetch", "url": url}));
     web.act("allowSearchFallback", json!({"allowed": true}));
-    assert_eq!(fetch(&page("403"))["statusCode"], 403);
+    assert_eq!(web.fetch(&page("403"))["statusCode"], 403);
 
-    web.act("allowFetchFallback", json!({"allowed": true, "confirmed": true}));
-    wait_for_plugins_route(web);
-    assert_eq!(fetch(&page("404"))["statusCode"], 404);
-    assert_eq!(fetch(&page("403").replace("page.test", "localhost"))["code"], "WEB_BLOCKED_URL");
-    assert_eq!(fetch(&page("403").replace("page.test", "wiki.lan"))["statusCode"], 403);
+    web.allow_on_our_route("allowFetchFallback");
+    assert_eq!(web.fetch(&page("404"))["statusCode"], 404);
+    // DSH's own fetch would hand such a name to the proxy.
+    for host in ["localhost", "wiki.lan"] {
+        assert_mentions(&web.fetch(&page("403").replace("mirror.test", host)).to_string(), &["address_refused"]);
+    }
     assert!(machine.model.paid_requests().is_empty());
 
     // The proxy does not lead to the last one.
-    for answer in [web.fetch_turn(&page("403")), fetch("https://page.test/").to_string()] {
-        assert!(answer.contains("Official page") && answer.contains("may charge a fee"), "{answer}");
+    for answer in [web.fetch_turn(&page("403")), web.fetch("https://page.test/").to_string()] {
+        assert_mentions(&answer, &["Official page", "may charge a fee", "The free fetch failed"]);
     }
-    let both = fetch(&page("503/unpaid"))["message"].to_string();
-    assert!(both.contains("HTTP 503") && both.contains("no balance"), "{both}");
+    assert_mentions(&web.fetch(&page("503/unpaid")).to_string(), &["HTTP 503", "no balance"]);
     web.act("allowFetchFallback", json!({"allowed": false}));
     wait_until("DSH has its own fetch back", || {
         web.ask("state", json!({}))["result"]["route"]["live"]["fetch"] == "http"
-            && fetch(&page("403"))["statusCode"] == 403
+            && web.fetch(&page("403"))["statusCode"] == 403
     });
     assert_eq!(machine.model.paid_requests().len(), 3);
 }
 
 fn the_reader_serves_web_fetch(machine: &Machine, web: &Web, page: &dyn Fn(&str) -> String) {
-    let fetch = |url: &str| web.json("/caller", &json!({"method": "fetch", "url": url})).to_string();
+    let fetch = |url: &str| web.fetch(url).to_string();
     assert!(fetch(&page("200")).contains("Site menu"));
-    web.act("allowReader", json!({"allowed": true, "confirmed": true}));
-    wait_for_plugins_route(web);
-    machine.sandbox.run(&["config", "set", "allowHosts", "page.test"]).ok();
+    web.allow_on_our_route("allowReader");
     let read = web.fetch_turn(&page("200/read"));
-    assert!(read.contains("# Borrowing") && read.contains(ARTICLE.trim()) && !read.contains("Site menu"), "{read}");
-
-    let start = fetch(&page("manual"));
-    assert_mentions(&start, &["published 2024-03-14", "The page is cut", "- Chapter 39", "Text of chapter 0"]);
-    let late = fetch(&page("manual#Chapter 39"));
-    assert!(late.contains("Text of chapter 39") && !late.contains("Text of chapter 0"), "{late:.500}");
+    assert_mentions(&read, &["# Borrowing", "published 2024-03-14", ARTICLE.trim()]);
+    assert!(!read.contains("Site menu"), "{read}");
 
     web.act("allowFetchFallback", json!({"allowed": true}));
     let paid = machine.model.paid_requests().len();
-    for (url, code) in
-        [(page("404"), "page_failed"), (page("200").replace("page.test", "127.0.0.1"), "address_refused")]
-    {
-        let told = fetch(&url);
-        assert!(told.contains(code) && told.contains("Fix: use") && !told.contains("--allow-host"), "{told}");
-    }
+    assert_mentions(&fetch(&page("404")), &["page_failed", "Fix: use another source"]);
+    assert!(!fetch(&page("loop")).contains("Official page"));
+    assert!(fetch(&page("403")).contains("Official page"));
     // A host that had to be allowed is the user's own, whatever its name.
-    for url in [page("403"), page("loop"), page("loop").replace("page.test", "public.example.org")] {
-        assert!(!fetch(&url).contains("Official page"), "{url}");
-    }
-    assert!(fetch(&page("403").replace("page.test", "public.example.org")).contains("Official page"));
+    machine.sandbox.run(&["config", "set", "allowHosts", "mirror.test"]).ok();
+    assert!(!fetch(&page("403/own")).contains("Official page"));
     assert_eq!(machine.model.paid_requests().len(), paid + 1);
-}
-
-fn wait_for_plugins_route(web: &Web) {
-    wait_until("DSH takes the new route", || {
-        let is_live = web.ask("state", json!({}))["result"]["route"]["live"]["fetch"] == "searxng-http";
-        let answer = web.json("/caller", &json!({"method": "fetch", "url": "http://localhost/"}));
-        is_live && answer["code"].is_string() && !answer["message"].to_string().contains("not registered")
-    });
-}
-
-fn long_manual() -> String {
-    let chapter = |number| format!("<h2>Chapter {number}</h2><p>Text of chapter {number}. {}</p>", ARTICLE.repeat(100));
-    let chapters: String = (0..40).map(chapter).collect();
-    format!("<meta property='article:published_time' content='2024-03-14'><article>{chapters}</article>")
 }

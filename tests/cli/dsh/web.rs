@@ -69,6 +69,28 @@ impl<'a> Web<'a> {
         answer["result"].clone()
     }
 
+    /// Calls DSH's web service as a tool does, without a whole turn.
+    pub fn search(&self, query: &str) -> Value {
+        self.json("/caller", &json!({"method": "search", "query": query}))
+    }
+
+    pub fn fetch(&self, url: &str) -> Value {
+        self.json("/caller", &json!({"method": "fetch", "url": url}))
+    }
+
+    /// Switches the reader or the paid fetch on, and waits until DSH has taken the route that they need.
+    pub fn allow_on_our_route(&self, action: &str) {
+        self.act(action, json!({"allowed": true, "confirmed": true}));
+        self.wait_for_our_route();
+    }
+
+    pub fn wait_for_our_route(&self) {
+        wait_until("DSH takes the new route", || {
+            let is_live = self.ask("state", json!({}))["result"]["route"]["live"]["fetch"] == "searxng-http";
+            is_live && self.fetch("ftp://page.test/")["message"].to_string().contains("address_refused")
+        });
+    }
+
     /// An agent's turn in a new conversation, and what web_search told it. No query may repeat.
     pub fn turn(&self, query: &str) -> String {
         self.task(&format!("search:{query}"))
@@ -96,7 +118,7 @@ impl<'a> Web<'a> {
     pub fn session(&self, action: &str, request: Value) -> Value {
         let parameter = if action == "list" { "_request" } else { "request" };
         let (method, payload) = match self.machine.release {
-            Release::Current => (format!("session/{action}"), json!({"args": {parameter: request}})),
+            Release::Current | Release::Next => (format!("session/{action}"), json!({"args": {parameter: request}})),
             Release::Older => (format!("session.{action}"), request),
         };
         let envelope = json!({"type": "client-request", "rpcId": "1", "method": method, "payload": payload});
