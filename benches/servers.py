@@ -1,6 +1,7 @@
 """The loopback servers of the benchmark: a search engine, and a mirror behind a slow line."""
 
 import json
+import re
 import threading
 import time
 from collections.abc import Callable
@@ -36,8 +37,10 @@ def serve(answer: Callable[[BaseHTTPRequestHandler], None]) -> str:
     return f"http://127.0.0.1:{server.server_port}"
 
 
-def begin(request: BaseHTTPRequestHandler, length: int) -> None:
+def begin(request: BaseHTTPRequestHandler, length: int, kind: str | None = None) -> None:
     request.send_response(200)
+    if kind:
+        request.send_header("Content-Type", kind)
     request.send_header("Content-Length", str(length))
     request.end_headers()
 
@@ -68,8 +71,9 @@ class SlowMirror:
 
     def answer(self, request: BaseHTTPRequestHandler) -> None:
         time.sleep(LINE_DELAY)
-        path = self.folder / unquote(request.path).rsplit("/", 1)[1]
-        begin(request, path.stat().st_size)
+        # As an index, it has a page NAME.html for each /simple/NAME/.
+        path = self.folder / re.sub("/$", ".html", unquote(request.path)).rsplit("/", 1)[1]
+        begin(request, path.stat().st_size, "text/html" if path.suffix == ".html" else None)
         with path.open("rb") as file:
             while piece := file.read(64 << 10):
                 with self.lock:

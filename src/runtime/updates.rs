@@ -29,7 +29,7 @@ pub struct UpdateRecord {
     pub rejected: Option<String>,
     /// The revisions that failed their trial since the last switch, oldest first. No automatic update tries them again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub refused: Vec<Refusal>,
+    pub refused: Vec<RefusedRevision>,
     /// A rollback has come after the last refusal, so `status` no longer shows that.
     pub are_refusals_past: bool,
     /// The last update could not reach the repository, so advising another would not help.
@@ -40,7 +40,7 @@ pub struct UpdateRecord {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Refusal {
+pub struct RefusedRevision {
     pub commit: String,
     pub date: String,
     pub error: Error,
@@ -61,7 +61,7 @@ pub struct Rollback {
 #[serde(rename_all = "camelCase")]
 pub struct UpdateStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub refused_update: Option<Refusal>,
+    pub refused_update: Option<RefusedRevision>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rollback: Option<Rollback>,
 }

@@ -16,7 +16,7 @@ use crate::runtime::manifest::{ArtifactKind, Manifest, Searxng};
 use crate::runtime::python::Borrowed;
 use crate::runtime::receipt::Install;
 use crate::runtime::store::{self, Inventory};
-use crate::runtime::unpack::{self, Digests, Files, Verified};
+use crate::runtime::unpack::{self, Digests, UnpackedFiles, Verified};
 use crate::server::launcher::{self, Compiler, Launcher};
 use crate::sys::sync::locked;
 use crate::sys::{disk, killpoint};
@@ -37,7 +37,7 @@ pub enum Proof {
 pub struct Staged {
     built: TempDir,
     scratch: TempDir,
-    files: Files,
+    files: UnpackedFiles,
 }
 
 /// Unpacks one file into the staged runtime.
@@ -88,7 +88,7 @@ impl Staged {
         // Compiling needs only the Python, and the revision may not be known yet.
         let install = Install { borrowed: borrowed.cloned(), ..Install::default() };
         let launcher = Launcher::at(context, &install, root.to_owned(), scratch.path().to_owned())?;
-        let files = Mutex::new(Files::new());
+        let files = Mutex::new(UnpackedFiles::new());
         Compiler::during(&launcher, |compiler| {
             if borrowed.is_some() {
                 compiler.python_is_in_place();

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::request::{Goal, SavedOptions, SetupRequest, Wanted};
-use crate::agents::clients::{CLIENTS, Client, ClientGoal, Selection};
+use crate::agents::clients::{CLIENTS, Client, ClientChoice, ClientGoal};
 use crate::agents::dsh::{self, DshGoal};
 use crate::config::{Config, closest, same_key};
 use crate::error::{Code, Error, Result};
@@ -59,9 +59,9 @@ pub fn disconnect(context: &Context, names: &[String]) -> Result<SetupRequest> {
 }
 
 /// The clients, and whether DSH is named. Titles such as `claude-code` are understood too.
-fn select(names: &[String]) -> Result<(Selection, bool)> {
+fn select(names: &[String]) -> Result<(ClientChoice, bool)> {
     if names.is_empty() {
-        return Ok((Selection::All, false));
+        return Ok((ClientChoice::All, false));
     }
     let is = |typed: &str, known: &str| same_key(&typed.replace(' ', ""), &known.replace(' ', ""));
     let mut clients = Vec::<&Client>::new();
@@ -78,5 +78,5 @@ fn select(names: &[String]) -> Result<(Selection, bool)> {
             }
         }
     }
-    Ok((Selection::Named(clients), names_dsh))
+    Ok((ClientChoice::Named(clients), names_dsh))
 }

@@ -53,6 +53,8 @@ pub struct Gathering<'a> {
     /// Each is also set when Python's job fails, and from the start when there is none.
     python_arrived: OnceLock<()>,
     python_unpacked: OnceLock<()>,
+    needs_pip: bool,
+    machines_pip: OnceLock<Option<PathBuf>>,
     failures: Mutex<Vec<BuildFailure>>,
 }
 
@@ -73,6 +75,8 @@ impl Gather<'_> {
             fetcher,
             python_arrived: gate(),
             python_unpacked: gate(),
+            needs_pip: jobs.iter().any(|job| matches!(job, Job::FromIndex(_))),
+            machines_pip: OnceLock::new(),
             failures: Mutex::default(),
         };
         parallel::map(&jobs, JOBS_AT_ONCE, |job| gathering.run(job));
@@ -125,7 +129,7 @@ impl<'a> Job<'a> {
 impl Gathering<'_> {
     fn run(&self, job: &Job) {
         let outcome = match job {
-            Job::Download(file, _) if is_late(file) && !self.await_python(&self.python_arrived) => Ok(()),
+            Job::Download(file, _) if self.waits_for_python(file) && !self.await_python(&self.python_arrived) => Ok(()),
             Job::Kept(file) | Job::Download(file, _) if file.kind == ArtifactKind::Wheel && self.has_failed() => Ok(()),
             Job::Kept(file) => self.deliver(file, self.kept(file).map_err(Into::into)),
             Job::Download(file, location) => self.deliver(file, self.fetcher.fetch(file, location)),
@@ -138,6 +142,16 @@ impl Gathering<'_> {
         if job.is_python() {
             let _ = self.python_unpacked.set(());
         }
+    }
+
+    fn waits_for_python(&self, file: &Artifact) -> bool {
+        // Without a pip on the machine, SearXNG is all that can use the line while the private Python's pip starts.
+        let fills_gap = || self.needs_pip && self.python_arrived.get().is_none() && self.machines_pip().is_none();
+        is_late(file) || (file.kind == ArtifactKind::Searxng && fills_gap())
+    }
+
+    fn machines_pip(&self) -> Option<&Path> {
+        self.machines_pip.get_or_init(|| find_pip(self.gather.context)).as_deref()
     }
 
     fn deliver(&self, file: &Artifact, obtained: Result<Verified, DownloadFailure>) -> Result<()> {
@@ -185,9 +199,9 @@ impl Gathering<'_> {
     pub fn quickly_from_index(&self, order: WheelOrder, take: &(dyn Fn(&Path) -> Result<()> + Sync)) -> Result<bool> {
         let Gather { context, supply, python, .. } = *self.gather;
         let is_at_hand = self.python_unpacked.get().is_some() || !python.starts_with(context.layout.staging());
-        let python = match (!is_at_hand).then(|| machines_pip(context)).flatten() {
+        let python = match (!is_at_hand).then(|| self.machines_pip()).flatten() {
             Some(other) => other,
-            None if is_at_hand || self.await_python(&self.python_unpacked) => python.to_owned(),
+            None if is_at_hand || self.await_python(&self.python_unpacked) => python,
             None => return Ok(false),
         };
         let pins = supply.manifest.packages.iter();
@@ -198,7 +212,7 @@ impl Gathering<'_> {
             may_go_on: &|| self.await_python(&self.python_arrived),
             kept: context.layout.downloads(),
         };
-        self.with_pip(&python, |pip| pip.download_quickly(order, &delivery))
+        self.with_pip(python, |pip| pip.download_quickly(order, &delivery))
     }
 
     pub fn plainly_from_index(&self, order: WheelOrder, take: &dyn Fn(&Path) -> Result<()>) -> Result<()> {
@@ -233,7 +247,7 @@ fn is_late(file: &Artifact) -> bool {
     file.kind == ArtifactKind::Wheel && (is_compiled || file.size > LARGE_WHEEL_BYTES)
 }
 
-fn machines_pip(context: &Context) -> Option<PathBuf> {
+fn find_pip(context: &Context) -> Option<PathBuf> {
     let python = Borrowed::find(&context.env).ok()?;
     (python.has_pip() && Target::host().is_ok_and(|host| host == python.abi.target)).then_some(python.path)
 }

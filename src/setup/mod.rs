@@ -93,7 +93,9 @@ fn run_once(context: &Context, mut request: SetupRequest) -> Result<SetupOutcome
     let config = resolve(context, &mut request)?;
     // Not for --prepare-only, or an image would keep the proxy of its build.
     if matches!(request.wanted.server, ServerGoal::Running | ServerGoal::Foreground) && !goal.is_absent() {
+        let before = settings::proxy::picked_up(&context.layout);
         settings::proxy::pick_up(context, &config)?;
+        request.has_new_proxy = settings::proxy::picked_up(&context.layout) != before;
     }
     let supply = supply_for(context, &request, &config)?;
     let facts = Facts::observe(context, &request, &config, &supply, Locking::Unlocked)?;

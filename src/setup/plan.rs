@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::build::Proof;
-use super::facts::{Facts, Files, Installed, RunningServer, Runtime};
+use super::facts::{Facts, Installed, Removable, RunningServer, Runtime};
 use super::fetch::Fetch;
 use super::request::{Goal, RuntimeGoal, SavedOptions, ServerGoal, SetupRequest, Wanted};
 use super::step::Step;
@@ -26,7 +26,7 @@ pub fn plan(request: &SetupRequest, facts: &Facts) -> Vec<Step> {
             binary(facts),
             server(wanted, facts),
             agents(facts),
-            check(wanted, facts, runtime),
+            check(request, facts, runtime),
         ],
         (_, Some(runtime)) => vec![
             tidy(facts),
@@ -38,7 +38,7 @@ pub fn plan(request: &SetupRequest, facts: &Facts) -> Vec<Step> {
             server(wanted, facts),
             agents(facts),
             update(wanted),
-            check(wanted, facts, runtime),
+            check(request, facts, runtime),
         ],
     };
     parts.concat()
@@ -78,7 +78,7 @@ fn build(wanted: &Wanted, facts: &Facts, runtime: &Rc<Runtime>) -> Vec<Step> {
         steps.push(Step::Mend { path, damage: runtime.damage.clone(), runtime: runtime.clone() });
     } else {
         let paths = runtime.damage.iter().map(|added| path.join(&added.path)).collect();
-        steps.extend(remove("what was added to the runtime", &Files { paths, bytes: 0 }));
+        steps.extend(remove("what was added to the runtime", &Removable { paths, bytes: 0 }));
     }
     steps
 }
@@ -197,9 +197,9 @@ fn update(wanted: &Wanted) -> Vec<Step> {
     only_if(wanted.update, Step::Update)
 }
 
-fn check(wanted: &Wanted, facts: &Facts, runtime: &Runtime) -> Vec<Step> {
-    let is_first_use = facts.is_unchecked && (!runtime.has_settings || must_start(wanted, facts));
-    only_if(wanted.check && is_first_use, Step::Check)
+fn check(request: &SetupRequest, facts: &Facts, runtime: &Runtime) -> Vec<Step> {
+    let is_new_use = !runtime.has_settings || must_start(&request.wanted, facts) || request.has_new_proxy;
+    only_if(request.wanted.check && facts.is_unchecked && is_new_use, Step::Check)
 }
 
 /// The profile's files, then what no other profile needs, then the locks.
@@ -231,7 +231,7 @@ fn purge_of(installed: &Installed, removes_more: bool) -> Option<Step> {
     remove("settings, options and credentials", &files)
 }
 
-fn remove(what: &'static str, files: &Files) -> Option<Step> {
+fn remove(what: &'static str, files: &Removable) -> Option<Step> {
     (!files.paths.is_empty()).then(|| Step::Remove { what, paths: files.paths.clone(), bytes: files.bytes })
 }
 

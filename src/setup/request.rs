@@ -1,6 +1,6 @@
 //! What a command asks of the plan.
 
-use crate::agents::clients::{ClientGoal, Selection};
+use crate::agents::clients::{ClientChoice, ClientGoal};
 use crate::agents::dsh::DshGoal;
 use crate::config::OptionChange;
 use crate::runtime::manifest::Manifest;
@@ -15,6 +15,8 @@ pub struct SetupRequest {
     /// Takes the place of the manifest that the options name, and is not saved.
     pub manifest: Option<Manifest>,
     pub has_tried_newest: bool,
+    /// This run has picked up another proxy, through which other engines may work.
+    pub has_new_proxy: bool,
     /// The private Python has just proved to be out of reach.
     pub lacks_private_python: bool,
 }
@@ -87,6 +89,7 @@ impl SetupRequest {
             offline: false,
             manifest: None,
             has_tried_newest: false,
+            has_new_proxy: false,
             lacks_private_python: false,
         }
     }
@@ -108,7 +111,7 @@ impl Wanted {
         let (dsh, clients) = match goal {
             Goal::Prepared => (DshGoal::Connected, None),
             Goal::Repaired => (DshGoal::Connected, Some(ClientGoal::Repaired)),
-            Goal::Absent { .. } => (DshGoal::Absent, Some(ClientGoal::Absent(Selection::All))),
+            Goal::Absent { .. } => (DshGoal::Absent, Some(ClientGoal::Absent(ClientChoice::All))),
         };
         Self {
             runtime: Some(RuntimeGoal::AsConfigured),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::facts::{Facts, Files, Installed, RunningServer, Runtime};
+use super::facts::{Facts, Installed, Removable, RunningServer, Runtime};
 use super::plan::plan;
 use super::request::RuntimeGoal;
 use super::{Goal, SetupRequest, Wanted};
@@ -118,7 +118,7 @@ fn only_the_wanted_parts_get_steps() {
 #[test]
 fn cleaning_stops_the_server_before_anything_is_removed() {
     let has_logs: Change = |facts, _| {
-        let generated = Files { paths: vec!["logs".into()], bytes: 0 };
+        let generated = Removable { paths: vec!["logs".into()], bytes: 0 };
         facts.installed = Some(Installed { generated, ..Installed::default() });
     };
     let table: [(Change, &str); 3] = [

@@ -35,6 +35,7 @@ fn prepare_start_and_repair_cure_by_the_command_that_they_name() {
     let sandbox = Sandbox::configured(&settings);
     fixtures::link_store(&sandbox.home);
     let options = fs::read_to_string(sandbox.profile("config.yml")).unwrap();
+    let mirror = Mock::folder(fixtures::mirror());
     let table: [(&str, &dyn Fn()); 5] = [
         ("prepare", &|| ()),
         ("start", &|| drop(sandbox.run(&["stop", "--hold"]).ok())),
@@ -46,6 +47,9 @@ fn prepare_start_and_repair_cure_by_the_command_that_they_name() {
         ("repair", &|| {
             sandbox.run(&["stop"]).ok();
             fs::remove_file(sandbox.runtime().join("site/flask/app.py")).unwrap();
+            // With its downloads at hand, it would mend itself.
+            fs::remove_dir_all(sandbox.home.join("downloads")).unwrap();
+            sandbox.run(&["config", "set", "source", &mirror.url]).ok();
         }),
     ];
     let mut said = Value::Null;
@@ -111,6 +115,8 @@ fn show_logs_shows_the_cause() {
     fs::remove_file(&webapp).unwrap();
     fs::remove_dir_all(webapp.with_file_name("__pycache__")).unwrap();
     fs::write(&webapp, source + fails).unwrap();
+    // With a later time, it would be taken for damage and mended.
+    fs::File::open(&webapp).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     let said = fault(sandbox.run(&["search", "q"]), "show_logs");
     wait_until("the log has it", || sandbox.run(&advised(&said["hint"])).stdout.contains("the real cause"));
 }

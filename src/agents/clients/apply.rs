@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::entry::AgentEntry;
 use super::file::ClientFile;
-use super::record::{Connection, Connections};
+use super::record::{EntryRecord, EntryRecords};
 use super::table::Client;
 use super::{ClientStep, edit, left_alone};
 use crate::error::{Code, Error, IoContext, LogError, Result};
@@ -25,7 +25,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 /// One client's file must not keep the others from being connected, or a clean from going on.
 pub fn apply(context: &Context, step: &ClientStep) -> Result<()> {
     let (agent, path) = step.target();
-    let before = Connections::read(&context.layout)?;
+    let before = EntryRecords::read(&context.layout)?;
     let Err(error) = write(context, step) else { return Ok(()) };
     let connection = before.at(path).cloned();
     before.save(&context.layout, path, connection)?;
@@ -57,9 +57,9 @@ fn write(context: &Context, step: &ClientStep) -> Result<()> {
 
 /// The file as it should be, or none if it is so already. The record is written first, to survive a kill.
 fn connected(layout: &Layout, file: &ClientFile) -> Result<Option<ClientFile>> {
-    let record = Connections::read(layout)?;
+    let record = EntryRecords::read(layout)?;
     let known = record.at(&file.path).cloned();
-    let new = || Connection { agent: file.client.name.into(), path: file.path.clone(), ..Connection::default() };
+    let new = || EntryRecord { agent: file.client.name.into(), path: file.path.clone(), ..EntryRecord::default() };
     let mut connection = known.clone().unwrap_or_else(new);
     let edited = edit::connected(layout, file, &mut connection)?;
     if known.as_ref() != Some(&connection) {
@@ -70,7 +70,7 @@ fn connected(layout: &Layout, file: &ClientFile) -> Result<Option<ClientFile>> {
 
 /// The same. Once the entry is gone, what was created for it goes too, and the record last.
 fn disconnected(layout: &Layout, file: &ClientFile) -> Result<Option<ClientFile>> {
-    let record = Connections::read(layout)?;
+    let record = EntryRecords::read(layout)?;
     let connection = record.at(&file.path).cloned().unwrap_or_default();
     if AgentEntry::of(file.entry(), layout).is_ours() {
         return file.without_entry(&connection.inserted).map(Some);

@@ -1,14 +1,14 @@
 //! What must change in a client's file. The plan and its application both ask here.
 
-use super::entry::{AgentEntry, Fault, NAME};
+use super::entry::{AgentEntry, Fault, NAME, StaleEntry};
 use super::file::ClientFile;
-use super::record::Connection;
+use super::record::EntryRecord;
 use crate::error::{Code, Error, Result};
 use crate::home::Layout;
 use crate::sys::disk::user_file;
 
 /// The file with a sound entry, or none if it has one. `connection` learns how to undo that.
-pub fn connected(layout: &Layout, file: &ClientFile, connection: &mut Connection) -> Result<Option<ClientFile>> {
+pub fn connected(layout: &Layout, file: &ClientFile, connection: &mut EntryRecord) -> Result<Option<ClientFile>> {
     let mut with_new_entry = |file: &ClientFile| {
         let (edited, inserted) = file.with_entry(&file.client.shape.fields(layout))?;
         connection.inserted = inserted;
@@ -17,7 +17,10 @@ pub fn connected(layout: &Layout, file: &ClientFile, connection: &mut Connection
     Ok(match AgentEntry::of(file.entry(), layout) {
         AgentEntry::Foreign(other) => return Err(taken(file, &other)),
         AgentEntry::HandWritten(_) => None,
-        AgentEntry::Faulty(Fault::Word { index, right }) => Some(file.with_word(index, &right)?),
+        AgentEntry::Faulty(Fault::Word { index, right }) => Some(file.with_words(index, &[right])?),
+        AgentEntry::Stale(StaleEntry { corrections: [(subcommand, arguments), (program, copy)], .. }) => {
+            Some(file.with_words(subcommand, &arguments)?.with_words(program, &copy)?)
+        }
         AgentEntry::Faulty(Fault::Whole) => Some(with_new_entry(&file.without_entry("")?)?),
         AgentEntry::Absent => {
             let edited = with_new_entry(file)?;

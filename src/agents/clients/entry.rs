@@ -48,8 +48,17 @@ pub enum AgentEntry {
     Faulty(Fault),
     /// The user wrote it to run this program, which it names so.
     HandWritten(String),
+    /// The same, but that copy of the program is gone.
+    Stale(StaleEntry),
     /// Describes the other server. Its arguments and address are left out, because they can hold secrets.
     Foreign(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StaleEntry {
+    pub program: String,
+    /// The words of its command line that lead it to this profile, each by its index and the last first.
+    pub corrections: [(usize, Vec<String>); 2],
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -98,7 +107,7 @@ impl AgentEntry {
             return line.judged(layout);
         }
         if is_this_program && is_this_place {
-            return Self::HandWritten(program.to_owned());
+            return if is_gone(program) { line.stale(layout) } else { Self::HandWritten(program.to_owned()) };
         }
         if is_this_program {
             let place = line.home.map(|home| format!(" in {home}")).unwrap_or_default();
@@ -106,13 +115,25 @@ impl AgentEntry {
         }
         let command = line.words[0].split(" -").next().unwrap_or_default();
         // As in `sh -c "…"`.
-        let has_script = line.words.iter().any(|word| word.contains(PROGRAM) && word.contains(" mcp"));
-        if has_script { Self::HandWritten(command.to_owned()) } else { Self::Foreign(format!("runs {command}")) }
+        let Some(script) = line.words.iter().find(|word| word.contains(PROGRAM) && word.contains(" mcp")) else {
+            return Self::Foreign(format!("runs {command}"));
+        };
+        match script.split(' ').find(|word| word.ends_with(PROGRAM) && is_gone(word)) {
+            Some(program) => Self::Foreign(format!("runs {program}, and that is gone")),
+            None => Self::HandWritten(command.to_owned()),
+        }
     }
 
     pub fn is_ours(&self) -> bool {
         matches!(self, Self::Current | Self::Faulty(_))
     }
+}
+
+/// A bare name is looked up on the client's PATH, which is not known here.
+fn is_gone(program: &str) -> bool {
+    Path::new(program).is_absolute()
+        && !Path::new(program).exists()
+        && !Path::new(program).with_extension("exe").exists()
 }
 
 /// Each client has one of these two switches.
@@ -152,6 +173,17 @@ impl<'a> CommandLine<'a> {
             profile: value_of("--profile"),
             words,
         })
+    }
+
+    fn stale(&self, layout: &Layout) -> AgentEntry {
+        let Some(subcommand) = (self.program..self.words.len()).find(|index| self.words[*index] == SUBCOMMAND) else {
+            return AgentEntry::Faulty(Fault::Whole);
+        };
+        let place = layout.arguments().map(|argument| argument.to_string_lossy().into_owned());
+        let lacking = place.chunks(2).zip([self.home, self.profile]).filter(|(_, named)| named.is_none());
+        let words = [SUBCOMMAND.to_owned()].into_iter().chain(lacking.flat_map(|(flag, _)| flag.to_vec())).collect();
+        let corrections = [(subcommand, words), (self.program, vec![stable_copy(layout)])];
+        AgentEntry::Stale(StaleEntry { program: self.words[self.program].to_owned(), corrections })
     }
 
     /// For an entry that leads to this profile.

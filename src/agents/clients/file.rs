@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::entry::{AgentEntry, NAME, NETWORK_VARIABLES, Shape, VARIABLES_KEY};
 use super::table::Client;
-use super::view::View;
+use super::view::ParserView;
 use super::{jsonc, toml};
 use crate::error::{Code, Error, Result};
 use crate::home::Layout;
@@ -44,7 +44,7 @@ pub struct ClientFile {
     /// Empty when the file does not exist.
     pub bytes: Vec<u8>,
     pub value: Value,
-    view: View,
+    view: ParserView,
     /// The keys that lead to the servers among which our name counts.
     section: Vec<&'static str>,
 }
@@ -70,8 +70,8 @@ impl ClientFile {
             return Err(Error::new(Code::AgentFailed, message, "save it as UTF-8, then run the command again"));
         }
         let view = match client.syntax {
-            Syntax::Json => View::of_json(&bytes, client.key),
-            Syntax::Toml => View::of_text(&bytes),
+            Syntax::Json => ParserView::of_json(&bytes, client.key),
+            Syntax::Toml => ParserView::of_text(&bytes),
         };
         let parsed = match client.syntax {
             Syntax::Json => jsonc::parse(&view.text, client.key),
@@ -110,15 +110,16 @@ impl ClientFile {
         inserted.filter(|(file, _)| file.entry() == Some(&json!(fields))).ok_or_else(|| self.refusal())
     }
 
-    /// Replaces one word of the entry's command line.
-    pub fn with_word(&self, index: usize, word: &str) -> Result<Self> {
+    /// Replaces one word of the entry's command line. Only a word in a list can become several.
+    pub fn with_words(&self, index: usize, new_words: &[String]) -> Result<Self> {
         let words = match self.client.syntax {
             Syntax::Json => jsonc::words(&self.view.text, &self.section),
             Syntax::Toml => toml::words(&self.view.text, self.client.key),
         };
         let range = words.and_then(|words| words.into_iter().nth(index));
         // JSON's escapes are all valid in TOML.
-        range.and_then(|range| self.edited(vec![range], &json!(word).to_string())).ok_or_else(|| self.refusal())
+        let text = new_words.iter().map(|word| json!(word).to_string()).collect::<Vec<_>>().join(", ");
+        range.and_then(|range| self.edited(vec![range], &text)).ok_or_else(|| self.refusal())
     }
 
     /// The file with the list of variables that its entry lacks, and the inserted text.

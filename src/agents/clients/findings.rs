@@ -5,7 +5,7 @@ use std::path::Path;
 use super::edit;
 use super::entry::{self, AgentEntry, NAME, NETWORK_VARIABLES};
 use super::file::ClientFile;
-use super::record::Connections;
+use super::record::EntryRecords;
 use super::table::{CLIENTS, Client};
 use crate::error::{Remedy, Result};
 use crate::finding::Finding;
@@ -16,7 +16,7 @@ const CHECK: &str = "agents";
 const REPAIR: &str = "run `searxng-bootstrap --repair`";
 
 pub fn findings(context: &Context) -> Vec<Finding> {
-    let record = match Connections::read(&context.layout) {
+    let record = match EntryRecords::read(&context.layout) {
         Ok(record) => record,
         Err(error) => return vec![Finding::of_error(CHECK, error)],
     };
@@ -51,10 +51,7 @@ fn examine(context: &Context, client: &'static Client, path: &Path) -> Result<Fi
             let message = format!("{client} runs {}, which is missing", binary.display());
             Finding::error(CHECK, message, REPAIR).with_remedy(Remedy::Repair)
         }
-        AgentEntry::HandWritten(program) if Path::new(&program).is_absolute() && !Path::new(&program).exists() => {
-            let message = format!("{server} runs {program}, which is missing");
-            Finding::warning(CHECK, message, format!("remove that server, then {REPAIR}"))
-        }
+        AgentEntry::Stale(stale) => to_repair(format!("{server} runs {}, which is missing", stale.program), REPAIR),
         _ if file.entry().is_some_and(entry::is_switched_off) => {
             Finding::warning(CHECK, format!("{server} is switched off"), format!("switch it on in {client}"))
         }

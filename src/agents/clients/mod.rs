@@ -26,7 +26,7 @@ use self::entry::{AgentEntry, NAME};
 use self::file::ClientFile;
 pub use self::findings::findings;
 pub use self::notes::left_to_do;
-use self::record::{Connection, Connections};
+use self::record::{EntryRecord, EntryRecords};
 pub use self::table::{CLIENTS, Client};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
@@ -36,12 +36,12 @@ use crate::sys::disk::user_file;
 pub enum ClientGoal {
     /// Those that were connected have a sound entry.
     Repaired,
-    Connected(Selection),
-    Absent(Selection),
+    Connected(ClientChoice),
+    Absent(ClientChoice),
 }
 
 #[derive(Clone, PartialEq)]
-pub enum Selection {
+pub enum ClientChoice {
     /// Every client that is found. One whose file cannot be changed is passed over with a warning.
     All,
     /// One whose file is unreadable or has another's server is an error, and then nothing is changed.
@@ -62,7 +62,7 @@ pub enum ClientStep {
 }
 
 /// One file of one client.
-struct Target<'a> {
+struct ClientTarget<'a> {
     context: &'a Context,
     agent: &'static Client,
     path: PathBuf,
@@ -72,7 +72,7 @@ struct Target<'a> {
 
 /// Reads files only.
 pub fn observe(context: &Context, goal: &ClientGoal) -> Result<ClientFacts> {
-    let record = Connections::read(&context.layout)?;
+    let record = EntryRecords::read(&context.layout)?;
     let mut facts = ClientFacts::default();
     for agent in CLIENTS {
         let is_named = match goal.named() {
@@ -90,7 +90,7 @@ pub fn observe(context: &Context, goal: &ClientGoal) -> Result<ClientFacts> {
             }
         }
         for path in paths {
-            let target = Target { context, agent, is_recorded: record.at(&path).is_some(), path, is_named };
+            let target = ClientTarget { context, agent, is_recorded: record.at(&path).is_some(), path, is_named };
             let observed = match goal {
                 ClientGoal::Absent(_) => target.disconnect(&mut facts),
                 _ => target.connect(&mut facts),
@@ -118,7 +118,7 @@ pub struct Survey {
 
 /// What the clients' files say now.
 pub fn survey(context: &Context) -> Survey {
-    let record = Connections::read(&context.layout).unwrap_or_default();
+    let record = EntryRecords::read(&context.layout).unwrap_or_default();
     let mut survey = Survey::default();
     for client in CLIENTS {
         let in_use = client.is_installed(&context.env).then(|| files_in_use(context, client).ok()).flatten();
@@ -127,7 +127,10 @@ pub fn survey(context: &Context) -> Survey {
         let entries: Vec<_> = files.map(|file| AgentEntry::of(file.entry(), &context.layout)).collect();
         if entries.iter().any(|entry| matches!(entry, AgentEntry::Current | AgentEntry::HandWritten(_))) {
             survey.connected.push(client);
-        } else if entries.iter().any(|entry| matches!(entry, AgentEntry::Absent | AgentEntry::Faulty(_))) {
+        } else if entries
+            .iter()
+            .any(|entry| matches!(entry, AgentEntry::Absent | AgentEntry::Faulty(_) | AgentEntry::Stale(_)))
+        {
             survey.available.push(client);
         }
     }
@@ -149,7 +152,7 @@ fn files_in_use(context: &Context, client: &'static Client) -> Result<Vec<PathBu
     Ok(vec![chosen.clone()])
 }
 
-impl Target<'_> {
+impl ClientTarget<'_> {
     fn connect(self, facts: &mut ClientFacts) -> Result<()> {
         let agent = self.agent;
         let layout = &self.context.layout;
@@ -159,7 +162,7 @@ impl Target<'_> {
             return Err(Error::new(Code::AgentFailed, message, "choose another folder with --home"));
         }
         let file = ClientFile::read(agent, &self.path)?;
-        let must_write = edit::connected(layout, &file, &mut Connection::default())?.is_some();
+        let must_write = edit::connected(layout, &file, &mut EntryRecord::default())?.is_some();
         if file.entry().is_some_and(entry::is_switched_off) {
             facts.warnings.push(format!("the server {NAME} is switched off in {}", self.path.display()));
         }
@@ -191,11 +194,13 @@ impl Target<'_> {
             Error::new(Code::AgentFailed, message, "remove it from that file yourself")
         };
         match entry {
-            AgentEntry::HandWritten(_) | AgentEntry::Foreign(_) if self.is_named && !self.is_recorded => {
+            AgentEntry::HandWritten(_) | AgentEntry::Stale(_) | AgentEntry::Foreign(_)
+                if self.is_named && !self.is_recorded =>
+            {
                 return Err(not_ours());
             }
             AgentEntry::HandWritten(_) => facts.warnings.push(left_alone(self.agent, &not_ours())),
-            AgentEntry::Foreign(_) | AgentEntry::Absent => {}
+            AgentEntry::Stale(_) | AgentEntry::Foreign(_) | AgentEntry::Absent => {}
             AgentEntry::Current | AgentEntry::Faulty(_) if user_file::is_read_only(&self.path) => {
                 facts.warnings.push(self.read_only(&format!("remove the server {NAME} where that file comes from")));
                 return Ok(());
@@ -221,7 +226,7 @@ impl ClientGoal {
     /// The clients that the user named, if any.
     pub fn named(&self) -> Option<&[&'static Client]> {
         match self {
-            Self::Connected(Selection::Named(named)) | Self::Absent(Selection::Named(named)) => Some(named),
+            Self::Connected(ClientChoice::Named(named)) | Self::Absent(ClientChoice::Named(named)) => Some(named),
             _ => None,
         }
     }

@@ -12,12 +12,12 @@ use crate::sys::disk;
 const FORMAT: u64 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Connections {
-    connections: Vec<Connection>,
+pub struct EntryRecords {
+    connections: Vec<EntryRecord>,
 }
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Connection {
+pub struct EntryRecord {
     pub agent: String,
     pub path: PathBuf,
     pub inserted: String,
@@ -25,12 +25,12 @@ pub struct Connection {
     pub created: Option<PathBuf>,
 }
 
-impl Connections {
+impl EntryRecords {
     pub fn read(layout: &Layout) -> Result<Self> {
         Ok(disk::read_record(&layout.agents_record(), FORMAT)?.intact().unwrap_or_default())
     }
 
-    pub fn at(&self, path: &Path) -> Option<&Connection> {
+    pub fn at(&self, path: &Path) -> Option<&EntryRecord> {
         self.connections.iter().find(|connection| connection.path == path)
     }
 
@@ -41,7 +41,7 @@ impl Connections {
     }
 
     /// None forgets the file.
-    pub fn save(mut self, layout: &Layout, path: &Path, connection: Option<Connection>) -> Result<()> {
+    pub fn save(mut self, layout: &Layout, path: &Path, connection: Option<EntryRecord>) -> Result<()> {
         self.connections.retain(|known| known.path != path);
         self.connections.extend(connection);
         if self.connections.is_empty() {

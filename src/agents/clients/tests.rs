@@ -59,7 +59,7 @@ fn every_byte_is_kept_and_comes_back() {
             }
             assert_eq!(edited.without_entry(&inserted).unwrap().bytes, bytes, "{text}");
             assert_eq!(edited.without_entry("").expect(text).entry(), None, "{text}");
-            assert_eq!(edited.with_word(0, "b").unwrap().entry().unwrap()["command"], "b");
+            assert_eq!(edited.with_words(0, &["b".into()]).unwrap().entry().unwrap()["command"], "b");
         }
     }
 }
@@ -131,7 +131,7 @@ fn long_values_and_cut_emoji_change_nothing() {
         for bytes in saved_forms(&text) {
             let (edited, inserted) = parse("claude", bytes.clone()).unwrap().with_entry(&fields()).unwrap();
             assert_eq!(edited.bytes.len(), bytes.len() + inserted.len());
-            assert_eq!(edited.with_word(1, "b").unwrap().entry().unwrap()["args"][0], "b");
+            assert_eq!(edited.with_words(1, &["b".into()]).unwrap().entry().unwrap()["args"][0], "b");
             assert!(edited.without_entry(&inserted).unwrap().bytes == bytes);
         }
     }

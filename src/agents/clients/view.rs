@@ -9,13 +9,13 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 const MIN_SKIPPED_BYTES: usize = 16 << 10;
 const STAND_IN: &str = "0";
 
-pub struct View {
+pub struct ParserView {
     pub text: String,
     /// Where a value was left out of `text`, and by how many bytes the file is longer for it.
     gaps: Vec<(usize, usize)>,
 }
 
-impl View {
+impl ParserView {
     /// Blanks the byte order mark and masks what is not UTF-8, such as a comment in a Windows code page.
     pub fn of_text(bytes: &[u8]) -> Self {
         let body = bytes.strip_prefix(BOM).unwrap_or(bytes);

@@ -134,9 +134,9 @@ impl Fetcher<'_> {
     fn transfer(&self, file: &Artifact, url: &Url, path: &Path, timeouts: Timeouts) -> Result<(), DownloadFailure> {
         let exact_size = file.exact_size();
         let max_size = file.max_size();
+        let client = &http::HttpClient::new(self.proxy.clone(), &self.context.env, None);
         let on_progress = &|bytes| self.progress.reach(file, bytes);
-        Download { url, name: &file.name, path, exact_size, max_size, timeouts, env: &self.context.env, on_progress }
-            .run()
+        Download { url, name: &file.name, path, exact_size, max_size, timeouts, client, on_progress }.run()
     }
 }
 

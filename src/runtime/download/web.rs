@@ -12,7 +12,7 @@ use super::failure::{DownloadFailure, OTHER_WAYS, too_large};
 use crate::error::{Code, Error, IoContext, Result};
 use crate::sys::environment::Environment;
 use crate::sys::http::redirect::{self, Hop};
-use crate::sys::http::{self, HttpClient, HttpTimeouts, ProxyRule};
+use crate::sys::http::{self, HttpClient, HttpTimeouts};
 
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
@@ -54,7 +54,7 @@ pub struct Download<'a> {
     pub exact_size: Option<u64>,
     pub max_size: u64,
     pub timeouts: Timeouts,
-    pub env: &'a Environment,
+    pub client: &'a HttpClient,
     pub on_progress: &'a dyn Fn(u64),
 }
 
@@ -136,10 +136,9 @@ impl Download<'_> {
     }
 
     fn request(&self, from: u64) -> Result<Response<ureq::Body>, AttemptError> {
-        let client = HttpClient::new(ProxyRule::of_environment(self.env), self.env, None);
         let Timeouts { connect, stall, .. } = self.timeouts;
         let response = redirect::follow(self.url.clone(), MAX_REDIRECTS, |url| -> Result<_, AttemptError> {
-            let mut request = client.request(url)?;
+            let mut request = self.client.request(url)?;
             request.timeouts = HttpTimeouts { total: None, connect: Some(connect), stall: Some(stall) };
             let mut request = request.with_header("Accept-Encoding", "identity");
             if from > 0 {

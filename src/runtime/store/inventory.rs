@@ -8,7 +8,7 @@ use std::{fmt, fs};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Code, Error, IoContext, Result};
-use crate::runtime::unpack::{FileRecord, Files};
+use crate::runtime::unpack::{FileRecord, UnpackedFiles};
 use crate::sys::disk::{self, Record};
 use crate::sys::{digest, os, parallel};
 
@@ -17,7 +17,7 @@ const FILE: &str = "inventory.json";
 
 #[derive(Serialize, Deserialize)]
 pub struct Inventory {
-    files: Files,
+    files: UnpackedFiles,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -99,7 +99,7 @@ impl Inventory {
     }
 
     /// The unpacked files, and the bytecode that was written beside them.
-    pub fn complete(root: &Path, mut files: Files) -> Result<Self> {
+    pub fn complete(root: &Path, mut files: UnpackedFiles) -> Result<Self> {
         let generated: Vec<_> = paths_in(root).into_iter().filter(|path| !files.contains_key(path)).collect();
         for path in generated {
             let place = root.join(&path);

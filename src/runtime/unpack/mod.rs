@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 
 pub use self::archive::MAX_BYTES;
 use self::archive::{Archive, Content};
-use self::record::Record;
-pub use self::searxng::Survey;
+use self::record::WheelRecord;
+pub use self::searxng::ArchiveSurvey;
 pub use self::verified::Verified;
 use self::writer::Writer;
 use crate::error::Result;
@@ -27,7 +27,7 @@ pub const SEARXNG: &str = "searxng";
 pub const SITE: &str = "site";
 
 /// By path from the runtime's root, with forward slashes.
-pub type Files = BTreeMap<String, FileRecord>;
+pub type UnpackedFiles = BTreeMap<String, FileRecord>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -52,7 +52,7 @@ pub enum Digests {
     Computed,
 }
 
-pub fn unpack(file: &Verified, searxng: &Searxng, root: &Path, digests: Digests) -> Result<Files> {
+pub fn unpack(file: &Verified, searxng: &Searxng, root: &Path, digests: Digests) -> Result<UnpackedFiles> {
     let archive = &Archive { path: file.path(), name: &file.artifact().name, max_bytes: MAX_BYTES };
     match file.artifact().kind {
         ArtifactKind::Python => python(archive, root),
@@ -61,7 +61,7 @@ pub fn unpack(file: &Verified, searxng: &Searxng, root: &Path, digests: Digests)
     }
 }
 
-fn python(archive: &Archive, root: &Path) -> Result<Files> {
+fn python(archive: &Archive, root: &Path) -> Result<UnpackedFiles> {
     let mut writer = Writer::new(archive, root, PYTHON);
     let inside = |name: &str| {
         let path = rules::contained(name).and_then(|path| Some(path.strip_prefix("python/")?.to_owned()));
@@ -78,10 +78,10 @@ fn python(archive: &Archive, root: &Path) -> Result<Files> {
     writer.finish()
 }
 
-fn wheel(archive: &Archive, root: &Path, digests: Digests) -> Result<Files> {
+fn wheel(archive: &Archive, root: &Path, digests: Digests) -> Result<UnpackedFiles> {
     let mut writer = Writer::new(archive, root, SITE);
     if digests == Digests::Listed {
-        writer.record = Record::of(archive)?;
+        writer.record = WheelRecord::of(archive)?;
     }
     archive.walk_zip(&mut |name, content| match name.splitn(3, '/').collect::<Vec<_>>()[..] {
         [top, "purelib" | "platlib", path] if top.ends_with(".data") => writer.add(path, content),

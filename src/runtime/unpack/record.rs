@@ -12,9 +12,9 @@ use crate::sys::disk;
 
 /// Each file's SHA-256 in hex and its size, by its name in the wheel.
 #[derive(Default)]
-pub struct Record(HashMap<String, (String, u64)>);
+pub struct WheelRecord(HashMap<String, (String, u64)>);
 
-impl Record {
+impl WheelRecord {
     pub fn of(wheel: &Archive) -> Result<Self> {
         let mut text = String::new();
         wheel.walk_zip(&mut |name, content| {
@@ -54,7 +54,7 @@ mod tests {
     fn only_a_sound_line_with_the_files_size_gives_its_digest() {
         let empty = "47DEQpj8HBSa-_TImW-5JCeuQeRkm5NMpJWZG3hSuFU";
         let record =
-            Record::parse(&format!("a.py,sha256={empty},0\r\nb.py,md5={empty},0\nc.py,sha256=AAAA,0\nRECORD,,"));
+            WheelRecord::parse(&format!("a.py,sha256={empty},0\r\nb.py,md5={empty},0\nc.py,sha256=AAAA,0\nRECORD,,"));
         assert_eq!(record.digest_of("a.py", 0), Some(digest::of_bytes(b"").as_str()));
         assert_eq!([("a.py", 1), ("b.py", 0), ("c.py", 0)].map(|(name, size)| record.digest_of(name, size)), [None; 3]);
     }

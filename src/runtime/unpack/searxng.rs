@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::archive::{Archive, Content, Stamp};
 use super::writer::Writer;
-use super::{FileRecord, Files, SEARXNG, Verified};
+use super::{FileRecord, SEARXNG, UnpackedFiles, Verified};
 use crate::error::{Code, Error, Result};
 use crate::runtime::manifest::{ArtifactKind, Searxng};
 use crate::sys::digest;
@@ -16,7 +16,7 @@ const LICENSE: &str = "LICENSE";
 const REQUIREMENTS: &str = "requirements.txt";
 
 /// What a forge's archive holds, learnt without writing any of it.
-pub struct Survey {
+pub struct ArchiveSurvey {
     pub tree_sha256: String,
     pub license_sha256: String,
     pub requirements: String,
@@ -24,10 +24,10 @@ pub struct Survey {
     pub committed_at: u64,
 }
 
-impl Survey {
+impl ArchiveSurvey {
     pub fn of(path: &Path, name: &str) -> Result<Self> {
         let archive = &Archive { path, name, max_bytes: MAX_BYTES };
-        let mut files = Files::new();
+        let mut files = UnpackedFiles::new();
         let mut requirements = String::new();
         let Stamp { commit, seconds } = archive.walk_tar(&mut |name, content| {
             match (below_top(name), content) {
@@ -48,7 +48,7 @@ impl Survey {
     }
 }
 
-pub fn unpack(file: &Verified, pinned: &Searxng, root: &Path) -> Result<Files> {
+pub fn unpack(file: &Verified, pinned: &Searxng, root: &Path) -> Result<UnpackedFiles> {
     let archive = &Archive { path: file.path(), name: &file.artifact().name, max_bytes: MAX_BYTES };
     let mut writer = Writer::new(archive, root, SEARXNG);
     let mut take = |path: &str, content: Content| match content {
@@ -81,7 +81,7 @@ fn is_wanted(path: &str) -> bool {
 }
 
 /// The digests of the tree and of the licence.
-fn digests(files: &Files) -> (String, String) {
+fn digests(files: &UnpackedFiles) -> (String, String) {
     let mut lines = String::new();
     let mut license = String::new();
     for (path, entry) in files {

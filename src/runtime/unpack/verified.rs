@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::searxng::Survey;
+use super::searxng::ArchiveSurvey;
 use crate::error::{Code, IoContext, LogError, Result};
 use crate::runtime::manifest::{Artifact, ArtifactKind};
 use crate::sys::{digest, disk};
@@ -18,7 +18,7 @@ impl Verified {
     /// The inner error says what was found instead.
     pub fn check(path: &Path, artifact: &Artifact) -> Result<Result<Self, String>> {
         let found = if artifact.kind == ArtifactKind::Searxng {
-            match Survey::of(path, &artifact.name) {
+            match ArchiveSurvey::of(path, &artifact.name) {
                 Ok(survey) => survey.tree_sha256,
                 Err(error) if error.code == Code::UnsafeArchive => return Ok(Err(error.message)),
                 Err(error) => return Err(error),

@@ -6,8 +6,8 @@ use std::io::{self, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::archive::{Archive, Content};
-use super::record::Record;
-use super::{FileRecord, Files, rules};
+use super::record::WheelRecord;
+use super::{FileRecord, UnpackedFiles, rules};
 use crate::error::{Error, IoContext, Result};
 use crate::sys::{digest, os};
 
@@ -16,9 +16,9 @@ pub struct Writer<'a> {
     folder: PathBuf,
     prefix: &'a str,
     made: HashSet<PathBuf>,
-    files: Files,
+    files: UnpackedFiles,
     links: Vec<(String, String)>,
-    pub record: Record,
+    pub record: WheelRecord,
 }
 
 impl<'a> Writer<'a> {
@@ -28,9 +28,9 @@ impl<'a> Writer<'a> {
             folder: root.join(prefix),
             prefix,
             made: HashSet::new(),
-            files: Files::new(),
+            files: UnpackedFiles::new(),
             links: Vec::new(),
-            record: Record::default(),
+            record: WheelRecord::default(),
         }
     }
 
@@ -56,7 +56,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Links come last, when every folder is a real one, so nothing is ever written through a link.
-    pub fn finish(mut self) -> Result<Files> {
+    pub fn finish(mut self) -> Result<UnpackedFiles> {
         for (path, target) in std::mem::take(&mut self.links) {
             os::symlink(target.as_ref(), &self.folder.join(&path)).map_err(|cause| self.failure(&path, &cause))?;
             self.files.insert(self.key(&path), FileRecord::Link { link: target });

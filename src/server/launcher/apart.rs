@@ -8,12 +8,13 @@ use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, 
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
+use url::Url;
 
 use super::{Launcher, LauncherProcess, Task};
 use crate::error::{Code, Error, Result};
 use crate::server::failed_engines::{self, EngineFailure};
 use crate::settings::{self, proxy};
-use crate::sys::{digest, os};
+use crate::sys::{digest, http, os};
 use crate::yaml::path;
 
 #[derive(Deserialize)]
@@ -43,7 +44,10 @@ impl Launcher<'_> {
         let document = settings::read(settings).ok();
         let routes = document.as_ref().map(proxy::routes).unwrap_or_default();
         let route = routes.iter().find(|route| route.is_general()).or(routes.first());
-        let proxy_scheme = route.and_then(|route| Some(route.address.split_once("://")?.0));
+        let picked_up = || proxy::picked_up(&self.context.layout).map(|proxy| proxy.general().1.to_owned());
+        let address = route.map(|route| route.address.clone()).or_else(picked_up);
+        let proxy = address.as_deref().and_then(http::parse_proxy);
+        let proxy_scheme = proxy.as_ref().map(Url::scheme);
         let verify = document.as_ref().and_then(|document| document.get(path!["outgoing", "verify"]));
         let has_verify = verify.is_some_and(Value::is_string);
         let (authority, identity) = certificates().map_err(|cause| {

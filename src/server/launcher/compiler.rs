@@ -8,7 +8,7 @@ use std::sync::{LazyLock, Mutex, OnceLock};
 
 use super::{Launcher, Task};
 use crate::error::LogError;
-use crate::runtime::unpack::{self, Files};
+use crate::runtime::unpack::{self, UnpackedFiles};
 use crate::sys::sync::locked;
 use crate::sys::{os, parallel};
 
@@ -46,7 +46,7 @@ impl Compiler<'_> {
         let _ = self.can_run.set(true);
     }
 
-    pub fn add(&self, files: &Files) {
+    pub fn add(&self, files: &UnpackedFiles) {
         for path in files.keys().filter(|path| is_wanted(path)) {
             let _ = self.queue.send(path.clone());
         }

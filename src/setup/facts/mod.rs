@@ -8,7 +8,7 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub use self::removable::{Files, Installed, Locking};
+pub use self::removable::{Installed, Locking, Removable};
 pub use self::runtime::Runtime;
 pub use self::server::RunningServer;
 use super::check;
@@ -28,8 +28,8 @@ use crate::sys::{disk, os};
 #[derive(Default)]
 pub struct Facts {
     /// What an interrupted run left.
-    pub leftovers: Files,
-    pub damaged_run_record: Files,
+    pub leftovers: Removable,
+    pub damaged_run_record: Removable,
     pub salvages: Vec<Salvage>,
     pub runtime: Option<Rc<Runtime>>,
     pub server: RunningServer,
@@ -42,7 +42,7 @@ pub struct Facts {
     pub service: Option<service::ServiceFacts>,
     pub dsh: Option<dsh::DshFacts>,
     pub clients: clients::ClientFacts,
-    /// The settings are first-run ones, or soon will be, and no search has tried them.
+    /// The settings are first-run ones, or soon will be, and no search has tried them through this proxy.
     pub is_unchecked: bool,
     /// For a clean.
     pub installed: Option<Installed>,
@@ -91,9 +91,11 @@ impl Facts {
             facts.installed = Some(Installed::observe(context, config, wanted, purge, report.as_ref())?);
         }
         if *goal == Goal::Repaired && facts.server.is_down() && RunRecord::is_damaged(layout)? {
-            facts.damaged_run_record = Files::at(vec![layout.run_record()]);
+            facts.damaged_run_record = Removable::at(vec![layout.run_record()]);
         }
-        facts.is_unchecked = wanted.check && facts.runtime.is_some() && check::is_due(Instance::new(context, config));
+        let instance = Instance::new(context, config);
+        let is_due = || check::is_due(instance) || (request.has_new_proxy && check::chooses_by_test(instance));
+        facts.is_unchecked = wanted.check && facts.runtime.is_some() && is_due();
         facts.unsaved = Config::unsaved(layout, &request.flags)?;
         Ok(facts)
     }

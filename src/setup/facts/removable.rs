@@ -26,7 +26,7 @@ pub enum Locking {
 }
 
 #[derive(Clone, Default)]
-pub struct Files {
+pub struct Removable {
     pub paths: Vec<PathBuf>,
     pub bytes: u64,
 }
@@ -34,19 +34,19 @@ pub struct Files {
 /// What a profile has on disk, less any file that the user named in an option.
 #[derive(Default)]
 pub struct Installed {
-    pub generated: Files,
+    pub generated: Removable,
     /// None when another profile's receipt cannot be read.
     pub unshared: Option<Unshared>,
     /// These two only when no other profile needs them.
-    pub links: Files,
-    pub binary: Files,
+    pub links: Removable,
+    pub binary: Removable,
     /// Settings, options and credentials.
-    pub users_own: Files,
+    pub users_own: Removable,
     /// The folder of backups, if there is none yet.
     pub future_backups: Option<PathBuf>,
     pub has_dsh: bool,
     /// Whether they exist or not.
-    pub locks: Files,
+    pub locks: Removable,
     pub has_locks: bool,
 }
 
@@ -54,10 +54,10 @@ pub struct Installed {
 pub struct Unshared {
     /// Ids and sizes.
     pub runtimes: Vec<(String, u64)>,
-    pub downloads: Files,
+    pub downloads: Removable,
 }
 
-impl Files {
+impl Removable {
     pub fn at(paths: Vec<PathBuf>) -> Self {
         Self { bytes: paths.iter().map(|path| disk::size(path)).sum(), paths }
     }
@@ -69,7 +69,7 @@ impl Files {
 }
 
 /// What an interrupted run left. While another process holds the lock, those files are still in use.
-pub fn leftovers(layout: &Layout, locking: Locking) -> Result<Files> {
+pub fn leftovers(layout: &Layout, locking: Locking) -> Result<Removable> {
     let mut found = Vec::new();
     if locking == (Locking::Locked { store: true }) || !lock::is_held(&layout.store_lock()) {
         found.extend(store::leftovers(layout)?);
@@ -79,7 +79,7 @@ pub fn leftovers(layout: &Layout, locking: Locking) -> Result<Files> {
         found.extend(starting_with(disk::DRAFT_PREFIX, &layout.profile())?);
         found.extend(starting_with(disk::DRAFT_PREFIX, &layout.manifests())?);
     }
-    Ok(Files::at(found))
+    Ok(Removable::at(found))
 }
 
 impl Installed {
@@ -102,23 +102,24 @@ impl Installed {
         let state =
             if wanted.service { vec![layout.state()] } else { vec![layout.run_record(), receipt::proposal(layout)] };
         let generated = [layout.receipt(), layout.logs(), layout.temp(), layout.manifests(), layout.cache()];
-        let secrets = [layout.credentials(), layout.engine_keys(), layout.secret()];
-        let users_own = [layout.settings(), layout.backups(), layout.config()].into_iter().chain(secrets);
+        let secrets = [layout.credentials(), layout.engine_keys(), layout.secret(), layout.token()];
+        let users_own =
+            [layout.settings(), layout.backups(), layout.config(), layout.direct_record()].into_iter().chain(secrets);
         let locks = [Some(layout.run_lock()), is_alone.then(|| layout.store_lock()), Some(layout.change_lock())];
         let locks: Vec<_> = locks.into_iter().flatten().flat_map(|lock| [lock::signature_path(&lock), lock]).collect();
         let mut installed = Self {
-            generated: Files::except(&named, generated.into_iter().chain(state)),
+            generated: Removable::except(&named, generated.into_iter().chain(state)),
             unshared: Unshared::observe(layout, &named, running)?,
-            users_own: Files::except(&named, users_own),
+            users_own: Removable::except(&named, users_own),
             future_backups: Some(layout.backups()).filter(|folder| !folder.exists()),
             has_dsh: layout.dsh_record().exists(),
             has_locks: locks.iter().any(|lock| lock.exists()),
-            locks: Files::at(locks),
+            locks: Removable::at(locks),
             ..Self::default()
         };
         if wanted.binary && is_alone {
-            installed.links = Files { paths: command::links(context), bytes: 0 };
-            installed.binary = Files::except(&named, starting_with("searxng-bootstrap", &layout.bin())?);
+            installed.links = Removable { paths: command::links(context), bytes: 0 };
+            installed.binary = Removable::except(&named, starting_with("searxng-bootstrap", &layout.bin())?);
         }
         Ok(installed)
     }
@@ -135,7 +136,7 @@ impl Unshared {
         let downloads = store::downloads(layout)?.into_iter().filter(|name| !needed.contains(name));
         Ok(Some(Self {
             runtimes: store::runtimes(layout)?.into_iter().filter(is_free).map(with_size).collect(),
-            downloads: Files::except(named, downloads.map(|name| layout.download(&name))),
+            downloads: Removable::except(named, downloads.map(|name| layout.download(&name))),
         }))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::removable::Files;
+use super::removable::Removable;
 use crate::config::Config;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::{Context, Layout};
@@ -39,7 +39,7 @@ pub struct Runtime {
 pub struct Downloads {
     pub sound: Vec<Artifact>,
     /// Those that have lost their digest.
-    pub corrupt: Files,
+    pub corrupt: Removable,
     pub missing: Vec<(Artifact, Origin)>,
 }
 
@@ -117,7 +117,7 @@ impl Downloads {
         let (sound, corrupt): (Vec<_>, Vec<_>) = found.iter().zip(verdicts).partition(|(_, is_sound)| *is_sound);
 
         let paths = corrupt.iter().map(|(file, _)| layout.download(&file.digest)).collect();
-        let mut downloads = Self { corrupt: Files::at(paths), ..Self::default() };
+        let mut downloads = Self { corrupt: Removable::at(paths), ..Self::default() };
         for forms in recipe.inputs() {
             let has_corrupt_form = corrupt.iter().any(|(file, _)| forms.contains(file));
             match sound.iter().find(|(file, _)| forms.contains(file)) {

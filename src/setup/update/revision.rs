@@ -8,7 +8,7 @@ use crate::home::Context;
 use crate::runtime::download::{DownloadFailure, Fetcher, OTHER_WAYS, Place, git};
 use crate::runtime::manifest::{Artifact, Manifest, Searxng};
 use crate::runtime::store;
-use crate::runtime::unpack::{Survey, Verified};
+use crate::runtime::unpack::{ArchiveSurvey, Verified};
 use crate::runtime::updates::{self, UpdateRecord};
 use crate::sys::{digest, disk, http};
 
@@ -74,7 +74,7 @@ impl<'a> WantedRevision<'a> {
         fetched?;
         fetcher.progress.finished(&self.estimate);
 
-        let survey = Survey::of(path, &self.estimate.name)?;
+        let survey = ArchiveSurvey::of(path, &self.estimate.name)?;
         let refusal = |why: &str| {
             let message = format!("{} of {origin} {why}", self.name);
             Error::new(Code::InvalidManifest, message, "check --ref and SEARXNG_REPO")

@@ -13,7 +13,7 @@ use crate::instance::{Instance, InstanceKind};
 use crate::runtime::manifest::Manifest;
 use crate::runtime::python::Borrowed;
 use crate::runtime::receipt::{self, Install, Receipt};
-use crate::runtime::updates::{Refusal, Rollback, UpdateRecord};
+use crate::runtime::updates::{RefusedRevision, Rollback, UpdateRecord};
 use crate::server::supervisor;
 use crate::setup::build::Proof;
 use crate::setup::converge::run_under;
@@ -52,7 +52,7 @@ pub fn rollback(context: &Context) -> Result<Switched> {
 }
 
 /// The revision that an update has just refused with `error`, if that is what happened.
-pub fn refusal_behind(layout: &Layout, error: &Error) -> Option<Refusal> {
+pub fn refusal_behind(layout: &Layout, error: &Error) -> Option<RefusedRevision> {
     UpdateRecord::read(layout).ok()?.refused.pop().filter(|refusal| refusal.error == *error)
 }
 
@@ -130,7 +130,8 @@ fn note_success(layout: &Layout, switched: &Switched, occasion: Occasion) -> Res
 pub fn discard(context: &Context, manifest: &Manifest, error: &Error) -> Result<()> {
     if vetting::is_refusal(error) {
         let searxng = &manifest.searxng;
-        let refusal = Refusal { commit: searxng.commit.clone(), date: searxng.date.clone(), error: error.clone() };
+        let refusal =
+            RefusedRevision { commit: searxng.commit.clone(), date: searxng.date.clone(), error: error.clone() };
         UpdateRecord::note_check(&context.layout, |record| {
             record.refused.retain(|earlier| earlier.commit != refusal.commit);
             record.refused.push(refusal);

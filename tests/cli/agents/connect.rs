@@ -183,3 +183,25 @@ fn one_command_installs_and_the_entry_searches_with_an_empty_environment() {
     server.wait().unwrap();
     wait_until("the server has ended with its client", || sandbox.status()["state"] == "stopped");
 }
+
+#[test]
+fn an_entry_that_names_a_copy_of_this_program_that_is_gone_is_mended_or_refused() {
+    let sandbox = machine();
+    let gone = sandbox.path("old/searxng-bootstrap");
+    let copy = sandbox.home.join("bin/searxng-bootstrap");
+    let file = |entry: Value| json!({"mcpServers": {"searxng": entry}}).to_string();
+    write(&sandbox.path(GEMINI), &file(json!({"command": gone, "args": ["mcp", "-v"], "env": {"A": "b"}})));
+    write(
+        &sandbox.path(CODEX),
+        &format!("[mcp_servers.searxng]\ncommand = 'env'\nargs = ['A=b', {gone:?}, 'mcp'] # mine\n"),
+    );
+    assert_eq!(sandbox.run(&["connect", "gemini", "codex"]).ok()["agents"], json!(["codex", "gemini"]));
+    let args = json!(["mcp", "--home", sandbox.home, "--profile", "default", "-v"]);
+    let mended: Value = serde_json::from_str(&read(&sandbox, GEMINI)).unwrap();
+    assert_eq!(mended["mcpServers"]["searxng"], json!({"command": copy, "args": args, "env": {"A": "b"}}));
+    assert!(read(&sandbox, CODEX).contains(&format!("['A=b', {copy:?}, \"mcp\", \"--home\"")));
+    assert_eq!(agent_findings(&sandbox), ["ok", "ok"]);
+
+    write(&sandbox.path(GEMINI), &file(json!({"command": "sh", "args": ["-c", format!("{} mcp", gone.display())]})));
+    assert!(sandbox.run(&["connect", "gemini"]).fails("agent_failed").contains("that is gone"));
+}

@@ -16,13 +16,17 @@ fn clean_stops_the_server_reports_the_space_and_keeps_what_is_the_users() {
     let (sandbox, _) = Sandbox::serving(&mock_settings(&[]));
     let pids = [sandbox.pid("pid"), sandbox.pid("serverPid")];
     write(&sandbox.home.join("downloads/holiday.jpg"), "the home can be a folder with other things in it");
+    for file in ["cache/replies/one", "engine-keys.json", "token.json"] {
+        sandbox.write_profile(file, r#"{"format": 1}"#);
+    }
     let before = files_left(&sandbox);
     assert!(sandbox.plan(&["--clean"]).contains(&"evict".to_owned()));
     assert_eq!(files_left(&sandbox), before);
 
     assert!(sandbox.run(&["--clean"]).ok()["freedBytes"].as_u64().unwrap() > 90_000_000);
     wait_until("both processes are gone", || !pids.into_iter().any(is_alive));
-    assert_eq!(files_left(&sandbox), ["downloads/holiday.jpg", "config.yml", "secret", "settings.yml"]);
+    let users_own = ["config.yml", "engine-keys.json", "secret", "settings.yml", "token.json"];
+    assert_eq!(files_left(&sandbox), [&["downloads/holiday.jpg"][..], &users_own].concat());
     assert!(sandbox.plan(&["--clean"]).is_empty());
     assert_eq!(sandbox.status()["state"], "absent");
 

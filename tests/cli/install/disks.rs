@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
+use crate::provider::instance::assert_mentions;
 use crate::support::*;
 
 /// Runs `script` with the home's files on a fresh tmpfs. `run` prints the outcome of a command.
@@ -55,4 +56,28 @@ fn a_read_only_home_is_named_and_loses_nothing() {
     let outcomes = on_tmpfs(&Sandbox::prepared(&mock_settings(&[])), "size=400m", script);
     assert_eq!(summary(&outcomes), ["permission_denied", "permission_denied", "plan", "ready"], "{outcomes:#?}");
     assert!(outcomes[0]["message"].as_str().unwrap().contains("Read-only"));
+}
+
+#[test]
+#[ignore = "needs unshare, and the right to mount in a namespace"]
+fn a_home_that_is_mounted_noexec_is_named_before_an_install_and_after_one() {
+    let script = "run; test ! -e home/downloads
+        mount -o remount,exec home; run --prepare-only; mount -o remount,noexec home; run start; run search q";
+    let outcomes = on_tmpfs(&Sandbox::configured(&mock_settings(&[])), "size=400m,noexec", script);
+    let refused = "permission_denied";
+    assert_eq!(summary(&outcomes), [refused, "prepared", refused, refused], "{outcomes:#?}");
+    for refusal in [&outcomes[0], &outcomes[2]] {
+        assert_mentions(&refusal.to_string(), &["is mounted noexec", "--home"]);
+    }
+}
+
+#[test]
+#[ignore = "needs unshare, git and micromamba, and the right to mount in a namespace"]
+fn an_update_on_a_disk_that_is_full_or_nearly_so_names_the_disk() {
+    let mut sandbox = Sandbox::prepared(&mock_settings(&[]));
+    super::repository::follow(&mut sandbox);
+    let script = "cat /dev/zero >home/filler 2>/dev/null || true; run update; truncate -s -20M home/filler; run update
+        rm home/filler; mount -o remount,nr_inodes=$(($(df --output=iused home | tail -n 1) + 40)) home; run update";
+    let outcomes = on_tmpfs(&sandbox, "size=400m,nr_inodes=20000", script);
+    assert_eq!(summary(&outcomes), ["disk_full"; 3], "{outcomes:#?}");
 }

@@ -59,7 +59,7 @@ pub fn commit(sandbox: &Sandbox) -> Value {
     sandbox.status()["revision"]["commit"].take()
 }
 
-pub fn archive(kind: &str) -> Vec<u8> {
+fn archive(kind: &str) -> Vec<u8> {
     let version = sha256(format!("{:?}", snapshot(FOLDER.as_ref())).as_bytes());
     let made = fixtures::cached(&format!("revision-{kind}-{version:.8}"), |made| {
         let mut derive = Command::new(fixtures::python());

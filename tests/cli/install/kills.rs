@@ -12,6 +12,8 @@ use crate::support::*;
 #[derive(Clone, Copy, Debug)]
 enum Work {
     Prepare,
+    /// `--latest` on an empty home.
+    Latest,
     Repair,
     Update,
     Clean,
@@ -29,6 +31,7 @@ impl Work {
     fn args(self) -> &'static [&'static str] {
         match self {
             Self::Prepare => &["--bind", "127.0.0.1"],
+            Self::Latest => &["--latest"],
             Self::Repair => &["--repair"],
             Self::Update => &["update"],
             Self::Clean => &["--clean"],
@@ -36,11 +39,11 @@ impl Work {
     }
 
     fn machine(self, settings: &str) -> Sandbox {
-        let mut sandbox =
-            if matches!(self, Self::Prepare) { Sandbox::configured(settings) } else { Sandbox::installed(settings).0 };
+        let is_first = matches!(self, Self::Prepare | Self::Latest);
+        let mut sandbox = if is_first { Sandbox::configured(settings) } else { Sandbox::installed(settings).0 };
         match self {
             Self::Repair => damage(&sandbox),
-            Self::Update => follow(&mut sandbox),
+            Self::Latest | Self::Update => follow(&mut sandbox),
             Self::Prepare | Self::Clean => {}
         }
         sandbox
@@ -52,7 +55,7 @@ impl Work {
         run.ok();
         match self {
             Self::Prepare | Self::Repair => assert_searches(&run.url()),
-            Self::Update => assert!(serves_the_good_revision(&run.url())),
+            Self::Latest | Self::Update => assert!(serves_the_good_revision(&run.url())),
             Self::Clean => assert_eq!(entries(&sandbox.home), [sandbox.home.join("profiles")]),
         }
         assert_eq!(sandbox.plan(&[if matches!(self, Self::Clean) { "--clean" } else { "--repair" }]), [""; 0]);
@@ -186,6 +189,12 @@ fn prepare_survives_a_kill_at_every_step() {
 
 #[test]
 #[ignore = "slow, and the updates need git and micromamba"]
+fn latest_survives_a_kill_at_every_step() {
+    Work::Latest.survives_a_kill_at_every_step();
+}
+
+#[test]
+#[ignore = "slow, and the updates need git and micromamba"]
 fn repair_survives_a_kill_at_every_step() {
     Work::Repair.survives_a_kill_at_every_step();
 }
@@ -207,14 +216,15 @@ fn clean_survives_a_kill_at_every_step() {
 fn all_survive_kills_at_random_moments() {
     let kills: usize = std::env::var("KILLS").map_or(5, |count| count.parse().unwrap());
     // In percent. What builds a runtime costs the most, so it gets the fewest and goes first.
-    let shares: [(usize, fn(usize)); 7] = [
+    let shares: [(usize, fn(usize)); 8] = [
+        (4, |kills| Work::Latest.survives_random_kills(kills)),
         (6, |kills| Work::Update.survives_random_kills(kills)),
         (10, |kills| Work::Prepare.survives_random_kills(kills)),
         (10, |kills| Work::Repair.survives_random_kills(kills)),
         (20, |kills| Edit::EnginesApply.survives_random_kills(kills)),
         (20, |kills| Edit::ProxySet.survives_random_kills(kills)),
         (20, |kills| Edit::ConfigSet.survives_random_kills(kills)),
-        (14, |kills| Work::Clean.survives_random_kills(kills)),
+        (10, |kills| Work::Clean.survives_random_kills(kills)),
     ];
     let waiting = Mutex::new(shares.into_iter());
     let next = || waiting.lock().unwrap().next();

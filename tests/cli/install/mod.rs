@@ -10,6 +10,8 @@ mod following;
 pub mod forge;
 mod index;
 mod kills;
+mod latest;
+mod mending;
 mod plan;
 mod prepare;
 mod repair;

@@ -124,18 +124,3 @@ fn repair_touches_only_what_is_wrong_and_needs_no_source() {
     assert!(runtime.join(FILE).exists() && neighbour() == before && sandbox.pid("serverPid") != server);
     assert_searches(&url);
 }
-
-#[test]
-fn a_start_on_an_emptied_file_blames_the_runtime_and_not_the_settings() {
-    let (_engine, settings) = engine_and_settings();
-    let sandbox = Sandbox::prepared(&settings);
-    let searx = sandbox.runtime().join("searxng/searx");
-    let bytecode = super::file_starting("calculator.", &searx.join("plugins/__pycache__"));
-    for files in [vec![searx.join("plugins/calculator.py"), bytecode], vec![searx.join("settings.yml")]] {
-        files.iter().for_each(|file| super::rewrite(file, Vec::clear));
-        let run = sandbox.run(&["start"]);
-        assert!(run.fails("start_failed").contains("the runtime is damaged"), "{run:#?}");
-        assert_eq!(run.lines().pop().unwrap()["remedy"], "repair");
-    }
-    assert_searches(&sandbox.run(&["--repair"]).url());
-}

@@ -163,3 +163,25 @@ fn a_revision_on_curl_keeps_the_users_authorities_and_proxies() {
     assert!(position("ignores the hosts in outgoing.proxies") < position("activate"));
     assert!(!proxy.requests().is_empty(), "the warning is true");
 }
+
+#[test]
+#[ignore = "builds a runtime"]
+fn an_update_names_each_enabled_engine_that_no_longer_loads() {
+    let (engine, settings) = engine_and_settings();
+    // Both are outside web search, so the trial asks neither.
+    let more = format!(
+        "  - {{name: scraper, engine: xpath, shortcut: sc, categories: [it], search_url: '{}',\n     \
+         url_xpath: //a/@href, title_xpath: //a, content_xpath: //p}}\n",
+        engine.url
+    );
+    let mut sandbox = Sandbox::prepared(&(settings.replace("keep_only: []", "keep_only: [github]") + &more));
+    let forge = Forge::of(&mut sandbox);
+    forge.publish("demanding");
+    let lines = assert_switches(&sandbox, &["update"]).lines();
+    let warning = lines.iter().find(|line| line["code"] == "engines_lost").unwrap().to_string();
+    let reasons = ["github (this revision has removed it", "scraper (", "general.privacypolicy_url is not set"];
+    assert_mentions(&warning, &reasons);
+    assert_mentions(&sandbox.run(&["doctor"]).stdout, &reasons);
+    assert_eq!(sandbox.run(&["rollback"]).ok()["rollback"]["forward"], true);
+    assert!(!sandbox.run(&["doctor"]).stdout.contains("do not load"));
+}

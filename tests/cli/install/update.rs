@@ -1,7 +1,9 @@
 use std::fs;
 
 use super::entries;
+use super::forge::Forge;
 use super::repository::{checkout, follow, git, serves_the_good_revision};
+use crate::provider::instance::assert_mentions;
 use crate::support::*;
 
 #[test]
@@ -143,4 +145,36 @@ fn the_manifest_of_an_update_moves_with_the_home_and_gives_way_to_newer_pins_or_
     sandbox.run(&["--clean", "--print"]).ok();
     assert_eq!(&date_after_a_run(&sandbox), built_in);
     assert_eq!(entries(&sandbox.profile("manifests")).len(), 1);
+}
+
+#[test]
+#[ignore = "needs git and micromamba"]
+fn the_receipt_and_the_server_name_one_revision_after_a_fallback_and_a_repair() {
+    let (_engine, settings) = engine_and_settings();
+    let mut sandbox = Sandbox::prepared(&settings);
+    follow(&mut sandbox);
+    let (repository, away) = (sandbox.path("repository"), sandbox.path("away"));
+    git(&sandbox.path(""), &["clone", text(&checkout()), "repository"]);
+    sandbox.set_env("SEARXNG_REPO", &repository);
+    let updated = sandbox.run(&["update"]).ok()["commit"].take();
+    sandbox.run(&["--clean"]).ok();
+
+    fs::rename(&repository, &away).unwrap();
+    assert!(sandbox.run(&["--prepare-only"]).stdout.contains("Using the built-in revision"));
+    let url = sandbox.run(&["start"]).url();
+    assert!(!serves_the_good_revision(&url) && sandbox.status()["revision"]["commit"] != updated);
+
+    fs::rename(&away, &repository).unwrap();
+    let repair = sandbox.run(&["--repair", "--prepare-only"]);
+    assert!(repair.lines().iter().any(|line| line["step"] == "activate"), "{repair:#?}");
+    assert!(serves_the_good_revision(&url) && sandbox.status()["revision"]["commit"] == updated);
+}
+
+#[test]
+fn a_requirement_that_the_index_lacks_is_named() {
+    let mut sandbox = Sandbox::prepared(&mock_settings(&[]));
+    let _forge = Forge::of(&mut sandbox);
+    let error = sandbox.run(&["update", "--ref", "unsatisfiable"]).fails("invalid_manifest");
+    assert_mentions(&error, &["requires flask==999.0", "no such wheel", "nothing was switched"]);
+    assert!(sandbox.run(&["update", "--ref", "none"]).fails("download_failed").contains("check --ref"));
 }
