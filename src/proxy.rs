@@ -9,9 +9,10 @@ use crate::event::WarningCode;
 use crate::home::Context;
 use crate::home::lock::{ChangeLock, Purpose};
 use crate::instance::{EditOutcome, Instance, InstanceKind, SettingsEdit, proxy_cure};
-use crate::server::supervisor;
+use crate::server::{service, supervisor};
 use crate::settings::proxy::{self, ALL, Proxy, ProxyInForce, Route};
 use crate::settings::{self, journal};
+use crate::sys::disk;
 use crate::sys::http::probe::ProxyFault;
 use crate::sys::http::{AmbientProxy, NamedProxy};
 use crate::sys::logins::masked;
@@ -80,6 +81,7 @@ pub fn set(instance: Instance, given: &str) -> Result<ProxyReport> {
         context.events.notice(format!("That port speaks SOCKS, so it is saved as {}", masked(proxy.as_str())));
         fault = try_out(&proxy);
     }
+    write_first_settings(instance)?;
     let ((), outcome) = SettingsEdit::run(instance, |change| {
         change.adds_secret = proxy.has_secret();
         change.put(&[], |document| proxy::write(document, proxy.as_str()))
@@ -91,6 +93,18 @@ pub fn set(instance: Instance, given: &str) -> Result<ProxyReport> {
         context.events.warn(WarningCode::ProxyUnreachable, message);
     }
     report(instance, outcome)
+}
+
+/// The first install may need the proxy for its downloads. One that takes over the shell script's settings writes none.
+fn write_first_settings(Instance { context, config, kind }: Instance) -> Result<()> {
+    let layout = &context.layout;
+    let _held = ChangeLock::take(context, Purpose::Edit)?;
+    let is_new = kind == InstanceKind::Managed && config.settings.is_none() && !layout.receipt().exists();
+    if !is_new || layout.settings().symlink_metadata().is_ok() || service::script_install(context)?.is_some() {
+        return Ok(());
+    }
+    settings::Locale::of_system().store(layout)?;
+    disk::replace(&layout.settings(), settings::first_run(&context.env)?.as_bytes())
 }
 
 /// Goes back to the proxy of the environment or the system.

@@ -44,9 +44,6 @@ impl<'a> SettingsEdit<'a> {
     pub fn run<T>(instance: Instance<'a>, edit: impl FnOnce(&mut Self) -> Result<T>) -> Result<(T, EditOutcome)> {
         let context = instance.context;
         let file = instance.settings_file()?;
-        if instance.kind == InstanceKind::Managed {
-            Install::current(&context.layout)?;
-        }
         let held = ChangeLock::take(context, Purpose::Edit)?;
         settings::undo_interrupted_edit(context, &held)?;
         let document = settings::read(&file)?;
@@ -88,7 +85,8 @@ impl<'a> SettingsEdit<'a> {
         // An existing instance may be of another revision, so our runtime only checks that the edit broke nothing.
         let is_advisory = kind == InstanceKind::External;
         let install = match Install::current(&context.layout) {
-            Err(_) if is_advisory => return Ok(()),
+            // Before the first install, its start is the trial.
+            Err(_) if is_advisory || !context.layout.receipt().exists() => return Ok(()),
             install => install?,
         };
         context.events.step("try", "Trying the settings with SearXNG's own loader");

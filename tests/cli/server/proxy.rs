@@ -183,8 +183,27 @@ fn a_variable_that_searxng_cannot_use_is_named_and_not_bypassed() {
 }
 
 #[test]
+fn the_settings_proxy_can_be_set_before_the_install_and_carries_its_downloads() {
+    let (sandbox, proxy) = (Sandbox::new(), Mock::new(|_| Reply::new(404, "")));
+    sandbox.run(&["proxy", "set", &proxy.url]).ok();
+    sandbox.run(&["--prepare-only", "--from", "http://mirror.invalid"]).fails("download_failed");
+    assert!(proxy.requests().iter().any(|request| request.target.starts_with("http://mirror.invalid/")));
+    assert!(fs::read_to_string(sandbox.profile("settings.yml")).unwrap().contains("use_default_settings: true"));
+}
+
+#[test]
 #[ignore = "needs unshare and ip"]
 fn where_only_the_shells_proxy_reaches_most_engines_they_work_and_outlast_a_restart() {
+    behind_a_firewall(false);
+}
+
+#[test]
+#[ignore = "needs unshare and ip"]
+fn engines_that_failed_without_the_proxy_come_back_with_it() {
+    behind_a_firewall(true);
+}
+
+fn behind_a_firewall(was_installed_without: bool) {
     let mut sandbox = crate::roster::first_run::fresh();
     if !namespace::is_isolated() {
         return;
@@ -203,9 +222,10 @@ fn where_only_the_shells_proxy_reaches_most_engines_they_work_and_outlast_a_rest
     crate::platforms::stand_in_for_managers(&mut sandbox);
     let engines = |reply: Value| reply["sources"][0]["engines"].clone();
 
-    // What was learnt without the proxy must not hold the engines back.
-    sandbox.run(&["--service", "systemd"]).ok();
-    let install = Run::of(sandbox.command(&["--json"]).env("HTTPS_PROXY", &proxy.url));
+    if was_installed_without {
+        sandbox.run(&["--service", "systemd"]).ok();
+    }
+    let install = Run::of(sandbox.command(&["--json", "--service", "systemd"]).env("HTTPS_PROXY", &proxy.url));
     assert_mentions(&install.stdout, &[&proxy.url, "yahoo"]);
     assert_eq!(engines(sandbox.run(&["search", "green tea"]).ok()), json!(["yahoo"]));
 
