@@ -22,6 +22,8 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/namespace"))
 sites = import_module("sites")
 
 PAGE_DOMAIN = "fair.example"
+# On the namespace's own loopback. It is of the public kind, so that no reader's guard has to be switched off.
+PAGE_ADDRESS = "198.20.0.7"
 PAGE_HOSTS = [f"site{number}.{PAGE_DOMAIN}" for number in range(64)]
 PLAIN_SETTINGS = """use_default_settings: {engines: {keep_only: [google cse, duckduckgo, bing]}}
 engines: [{name: bing, disabled: false}]
@@ -92,16 +94,19 @@ class Network:
         self.ca_file = folder / "ca.pem"
         self.rationed = True
         """Whether engines block."""
-        self.delays = True
-        """Whether engines and pages take time or hang, and pages refuse."""
+        self.even_delay: float | None = None
+        """If set, every engine and page takes this long, and none hangs, refuses or gives junk."""
+        self.counts_attempts = True
+        """Whether an engine that is asked the same again draws anew."""
         self.rows: dict[str, list[dict[str, str]]] = {}
         self.pages: dict[str, Result] = {}
         self.lock = threading.Lock()
         self.line, self.seed = line, seed
         self.reset()
         hosts = folder / "hosts"
-        hosts.write_text(sites.HOSTS_FILE.read_text() + "".join(f"127.0.0.1 {host}\n" for host in PAGE_HOSTS))
+        hosts.write_text(sites.HOSTS_FILE.read_text() + "".join(f"{PAGE_ADDRESS} {host}\n" for host in PAGE_HOSTS))
         sites.serve(self.answer, folder, [f"*.{PAGE_DOMAIN}"])
+        subprocess.run(["ip", "address", "add", PAGE_ADDRESS, "dev", "lo"], check=True)
         subprocess.run(["mount", "--bind", hosts, "/etc/hosts"], check=True)
 
     def reset(self, line: Line | None = None, seed: int | None = None) -> None:
@@ -145,7 +150,7 @@ class Network:
         url = f"https://{request.headers['Host']}{request.path}"
         self.page_requests[url] += 1
         draw = self.draw(url)
-        fate = draw.random() if self.delays else 1
+        fate = draw.random() if self.even_delay is None else 1
         seconds = draw.lognormvariate(math.log(PAGE_MEDIAN_SECONDS), PAGE_SIGMA)
         self.wait(HANG_SECONDS if fate < PAGE_HANGING_SHARE else seconds)
         if url not in self.pages:
@@ -158,7 +163,7 @@ class Network:
     def answer_for_engine(self, request: Any, engine: str, query: str) -> None:
         is_admitted = self.admits(engine)
         subject = (engine, key_of(query) or request.path)
-        self.attempts[subject] += 1
+        self.attempts[subject] += self.counts_attempts
         draw = self.draw(*subject, str(self.attempts[subject]))
         median = self.draw("median", engine).uniform(*ENGINE_MEDIAN_SECONDS)
         seconds = draw.lognormvariate(math.log(median), ENGINE_SIGMA)
@@ -169,7 +174,7 @@ class Network:
             request.answer(200, sites.results_page(engine, []))
         elif not is_admitted:
             request.answer(*((200, sites.DUCKDUCKGO_CAPTCHA) if engine == "duckduckgo" else (429, "")))
-        elif engine == "bing" and draw.random() < BING_JUNK_SHARE:
+        elif engine == "bing" and self.even_delay is None and draw.random() < BING_JUNK_SHARE:
             request.answer(200, sites.results_page(engine, rows_on(query.partition(" ")[0], "junk")))
         else:
             request.answer(200, sites.results_page(engine, self.rows.get(key_of(query), rows_on(query, "topic"))))
@@ -192,7 +197,7 @@ class Network:
             return is_admitted or not self.rationed
 
     def wait(self, seconds: float) -> None:
-        time.sleep(seconds if self.delays else 0)
+        time.sleep(seconds if self.even_delay is None else self.even_delay)
 
 
 def key_of(query: str) -> str:

@@ -159,7 +159,9 @@ def url_path(url: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("binary")
-    parser.add_argument("--only", nargs="+", choices=["faces", "large", "hanging"], default=["faces", "large", "hanging"])
+    parser.add_argument(
+        "--only", nargs="+", choices=["faces", "large", "hanging"], default=["faces", "large", "hanging"]
+    )
     options = parser.parse_args()
     site, other = servers.serve(answer), servers.serve(answer)
     loads = {

@@ -130,6 +130,6 @@ def serve(answer: Callable[[Request], None], folder: Path, other_names: Iterable
         subprocess.run([*certify.split(), *arguments], cwd=folder, check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(folder / "sites.pem", folder / "key.pem")
-    server = Server(("127.0.0.1", 443), Handler)
+    server = Server(("", 443), Handler)
     server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
     Thread(target=server.serve_forever, daemon=True).start()
