@@ -84,6 +84,9 @@ def write(
     if "max_request_timeout" not in derived.get("outgoing", {}):
         override("outgoing", max_request_timeout=general_timeout(derived, searx))
     override("search", **suspensions(derived.get("search", {})))
+    for engine in derived.get("engines", []):
+        # Without it, a blocked engine seems to have found nothing.
+        engine.pop("display_error_messages", None)
     adjust(derived)
     trust.apply(derived)
     for store in ("valkey", "redis"):

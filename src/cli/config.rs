@@ -1,11 +1,9 @@
 //! The `config` command.
 
-use std::io::{IsTerminal, Read};
-
 use serde_json::{Map, Value, json};
 
-use super::Console;
-use crate::config::{API_KEY, Endpoint, KEYS, Key, MAX_CREDENTIAL_BYTES, Values, same_key};
+use super::{Console, prompt};
+use crate::config::{API_KEY, Endpoint, KEYS, Key, Values, same_key};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
 use crate::options::{self, OptionListing};
@@ -101,17 +99,7 @@ fn change(wanted: Map<String, Value>, context: &Context, console: &Console) -> R
 }
 
 fn read_secret(endpoint: &Endpoint) -> Result<String> {
-    let stdin = std::io::stdin();
-    let terminal = console::Term::stderr();
-    let read = if stdin.is_terminal() && terminal.is_term() {
-        let prompt = format!("Credential for {} (not shown): ", endpoint.name());
-        terminal.write_str(&prompt).and_then(|()| terminal.read_secure_line())
-    } else {
-        std::io::read_to_string(stdin.lock().take(2 * MAX_CREDENTIAL_BYTES as u64))
-    };
-    let typed = read.map_err(|cause| Error::io("read the credential", &cause))?;
-    // Windows PowerShell begins what it pipes with a byte order mark.
-    Ok(typed.trim_start_matches('\u{feff}').to_owned())
+    prompt::secret(&format!("Credential for {}", endpoint.name()))
 }
 
 fn table(listing: &OptionListing) -> String {

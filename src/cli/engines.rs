@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::Console;
+use super::{Console, prompt};
 use crate::config::Config;
-use crate::engines::{self, Grade, ListedEngine, Probe, ProbeOptions};
+use crate::engines::{self, Grade, KeyChange, KeyOutcome, ListedEngine, Probe, ProbeOptions};
 use crate::error::Result;
 use crate::home::Context;
 use crate::instance::roster::{Health, Verdict};
@@ -39,6 +39,13 @@ enum Action {
         /// With commas between; NAME=off switches one off [default: the last probe's recommendation]
         names: Vec<String>,
     },
+    /// Store a key for an engine's API, such as braveapi; it is asked for, or read from a pipe
+    Key {
+        name: String,
+        /// Remove the key
+        #[arg(long)]
+        unset: bool,
+    },
 }
 
 pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
@@ -58,6 +65,11 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
             let switched = wrapped("On:  ", &applied.enabled) + &wrapped("Off: ", &applied.disabled);
             console.outcome(&applied, || switched + &describe_edit(&applied.outcome));
         }
+        Action::Key { name, unset } => {
+            let key = (!unset).then(|| prompt::secret(&format!("Key for {name}"))).transpose()?;
+            let outcome = engines::set_key(instance, KeyChange { name, key, unset })?;
+            console.outcome(&outcome, || describe_key(&outcome));
+        }
     }
     Ok(())
 }
@@ -70,17 +82,30 @@ pub(super) fn describe_edit(outcome: &EditOutcome) -> String {
     }
 }
 
+fn describe_key(KeyOutcome { name, key, .. }: &KeyOutcome) -> String {
+    let when = if key.paid { " It is asked only when no free engine can answer." } else { "" };
+    let cap = key.per_month.zip(key.used).map(|(cap, used)| {
+        format!(
+            "\n{used} of at most {cap} queries are used this month; perMonth in the option engineLimits sets the cap."
+        )
+    });
+    match key.set {
+        true => format!("The key for {name} is stored.{when}{}", cap.unwrap_or_default()),
+        false => format!("No key is stored for {name}."),
+    }
+}
+
 fn by_health(engines: &[ListedEngine]) -> String {
     let with = |health| {
         let chosen = engines.iter().filter(|listed| listed.engine.is_loaded() && listed.state.health == health);
-        chosen.map(|listed| listed.state.describe(&listed.engine.name)).collect::<Vec<_>>()
+        chosen.map(|listed| listed.state.summary(&listed.engine.name)).collect::<Vec<_>>()
     };
     let chosen = engines.iter().filter(|listed| listed.state.chosen).map(|listed| listed.engine.name.clone());
     let rows = [
         ("Working: ", with(Health::Good)),
         ("Failing: ", with(Health::Failing)),
         ("Resting: ", with(Health::Resting)),
-        ("Chosen by test, in place of the enabled web engines: ", chosen.collect()),
+        ("Taking turns, in place of the enabled web engines: ", chosen.collect()),
     ];
     rows.iter().map(|(label, names)| wrapped(label, names)).collect()
 }
@@ -158,7 +183,7 @@ fn advice(probe: &Probe, tried_all: bool) -> String {
         names => wrapped("Recommended: ", names) + "`searxng-bootstrap engines apply` switches to these.",
     };
     format!(
-        "\nThese figures are from four queries, just now. They cannot tell whether results are true or\n\
+        "\nThese figures are from up to four queries, just now. They cannot tell whether results are true or\n\
          fresh, or whether an engine will block heavier use.\n\n{next}"
     )
 }

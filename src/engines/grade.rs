@@ -6,10 +6,12 @@ use std::collections::HashSet;
 use serde::{Deserialize, Serialize};
 
 use crate::instance::roster::{Question, Sample, Trial, Verdict};
-use crate::provider::Cause;
+use crate::provider::{Cause, page_key};
+use crate::sys::http;
+use crate::words;
 
 const MAX_RECOMMENDED: usize = 6;
-/// A search waits for its slowest engine.
+/// A client of the plain address waits for its slowest engine.
 const SLOW_MS: u64 = 5000;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,26 +90,22 @@ fn score(answers: bool, ms: u64, results: usize) -> u32 {
 }
 
 fn share_of_words(answer: &Sample) -> Option<f64> {
-    let texts = answer.top().map(|hit| hit.text.to_lowercase());
-    mean(texts.filter_map(|text| mean(answer.question.words.iter().map(|word| text.contains(word).into()))))
+    let texts = answer.top().map(|hit| words::fold(&hit.text));
+    let wanted = words::keywords(answer.question.text);
+    mean(texts.filter_map(|text| mean(wanted.iter().map(|word| text.contains(word).into()))))
 }
 
 fn has_known_site(answer: &Sample) -> bool {
-    let hosts = answer.top().filter_map(|hit| hit.url.as_ref()?.host_str());
-    let mut subdomains = hosts.filter_map(|host| host.strip_suffix(answer.question.site));
-    subdomains.any(|subdomain| subdomain.is_empty() || subdomain.ends_with('.'))
+    let mut hosts = answer.top().filter_map(|hit| hit.url.as_ref()?.host_str());
+    hosts.any(|host| http::is_in_domain(host, answer.question.site))
 }
 
 fn share_among(answer: &Sample, others: &HashSet<String>) -> Option<f64> {
     mean(pages(answer).map(|page| others.contains(&page).into())).filter(|_| !others.is_empty())
 }
 
-/// Engines differ in the scheme, `www.` and tracking parameters of one page.
 fn pages(answer: &Sample) -> impl Iterator<Item = String> {
-    answer.top().filter_map(|hit| {
-        let url = hit.url.as_ref()?;
-        Some(format!("{}{}", url.host_str()?.trim_start_matches("www."), url.path().trim_end_matches('/')))
-    })
+    answer.top().filter_map(|hit| Some(page_key(hit.url.as_ref()?.as_str())))
 }
 
 fn mean(values: impl Iterator<Item = f64>) -> Option<f64> {
@@ -124,7 +122,7 @@ mod tests {
     use url::Url;
 
     use super::*;
-    use crate::instance::roster::{Hit, QUESTIONS};
+    use crate::instance::roster::{Hit, probe_questions};
 
     fn rank(trials: &[Trial]) -> Vec<Grade> {
         super::rank(trials, |_| true)
@@ -132,7 +130,7 @@ mod tests {
 
     fn trial(name: &str, ms: u64, hits: impl Fn(&Question) -> Vec<(String, String)>) -> Trial {
         let hit = |(host, text)| Hit { url: Url::parse(&format!("https://{host}/")).ok(), text };
-        let answers = QUESTIONS.iter().map(|question| Sample {
+        let answers = probe_questions().into_iter().map(|question| Sample {
             question,
             ms,
             hits: hits(question).into_iter().map(hit).collect(),
@@ -174,7 +172,7 @@ mod tests {
             let text = question.text.split(' ').take(words).collect::<Vec<_>>().join(" ");
             Vec::from_iter(question.text.is_ascii().then(|| ("a.example".into(), text)))
         };
-        let ranked = rank(&[trial("first word", 1, |q| english(q, 1)), trial("english", 1, |q| english(q, 3))]);
+        let ranked = rank(&[trial("first word", 1, |q| english(q, 1)), trial("english", 1, |q| english(q, 4))]);
         assert_eq!(recommend(&ranked), ["english"]);
     }
 

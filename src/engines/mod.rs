@@ -2,6 +2,7 @@
 
 mod apply;
 mod grade;
+mod key;
 mod probe;
 mod switches;
 
@@ -9,6 +10,7 @@ use serde::Serialize;
 
 pub use self::apply::apply;
 pub use self::grade::Grade;
+pub use self::key::{KeyChange, KeyOutcome, set_key};
 pub use self::probe::{Probe, ProbeOptions, probe};
 use crate::error::Result;
 use crate::instance::Instance;
@@ -40,7 +42,12 @@ pub struct ListedEngine {
 pub fn list(instance: Instance) -> Result<EngineListing> {
     let roster = Roster::recorded(instance);
     let health_of = roster.healths();
-    let listed = |engine: Engine| ListedEngine { state: health_of(&engine.name), engine };
+    let listed = |engine: Engine| {
+        let key = engine.takes_key.then(|| roster.key_status(&engine.name));
+        let mut state = health_of(&engine.name);
+        state.key = key;
+        ListedEngine { state, engine }
+    };
     let engines = instance.catalogue()?.engines.into_iter().map(listed).collect();
     Ok(EngineListing {
         engines,

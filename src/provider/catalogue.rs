@@ -13,7 +13,7 @@ const MAX_LISTED: usize = 30;
 const MAX_CATEGORIES: usize = 60;
 const SPECIAL_CATEGORIES: [&str; 2] = ["currency", "translate"];
 /// They are general, but give one fact box rather than a list of pages.
-const ENCYCLOPEDIAS: [&str; 2] = ["wikipedia", "wikidata"];
+const FACT_BOXES: [&str; 5] = ["wikipedia", "wikidata", "ddg definitions", "wolframalpha", "wolframalpha_api"];
 
 #[derive(Clone)]
 pub struct Catalogue {
@@ -36,6 +36,9 @@ pub struct Engine {
     /// The state that it would have with no `keep_only` and no `remove`.
     #[serde(default, skip_serializing)]
     pub unfiltered: EngineState,
+    /// Known only of an installed revision's engines.
+    #[serde(default, skip_serializing)]
+    pub takes_key: bool,
     /// Known only of a running server's engines.
     #[serde(skip)]
     pub filters: Filters,
@@ -82,6 +85,7 @@ impl Catalogue {
                 state,
                 shortcut,
                 unfiltered: state,
+                takes_key: false,
                 filters,
             })
         };
@@ -158,7 +162,7 @@ impl Engine {
     }
 
     pub fn is_web(&self) -> bool {
-        self.is_general() && !ENCYCLOPEDIAS.contains(&self.name.as_str())
+        self.is_general() && !FACT_BOXES.contains(&self.name.as_str())
     }
 
     /// These act only on a query such as "5 EUR in USD".

@@ -31,7 +31,7 @@ pub struct Client {
 }
 
 /// What an existing instance is trusted with. The default, for the managed server, is nothing.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Access {
     pub credential: Option<Credential>,
     follow_redirects: bool,

@@ -11,7 +11,7 @@ use super::text::{self, MAX_NAME};
 
 pub const OFF_TOPIC: &str = "off topic";
 pub const NO_RESULTS: &str = "no results";
-/// SearXNG does not ask an engine for `ban_time_on_fail`, 5 s by default, after most failures.
+/// An existing instance does not ask an engine for `ban_time_on_fail`, 5 s by default, after most failures.
 pub const SUSPENSION: Duration = Duration::from_millis(5100);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -54,6 +54,21 @@ impl Cause {
         ];
         PHRASES.iter().find(|(phrase, _)| reason.contains(phrase)).map_or(Self::Other, |(_, cause)| *cause)
     }
+
+    /// The engine's site refused us.
+    pub fn is_block(self) -> bool {
+        matches!(self, Self::Captcha | Self::Limited | Self::Denied)
+    }
+
+    /// The engine itself may be well: the request never got there.
+    pub fn is_unreachable(self) -> bool {
+        matches!(self, Self::Timeout | Self::Network)
+    }
+
+    /// The engine answered, with a list that is of no use.
+    pub fn is_of_list(self) -> bool {
+        matches!(self, Self::OffTopic | Self::Empty)
+    }
 }
 
 impl FailedEngine {
@@ -71,19 +86,16 @@ impl FailedEngine {
         self.reason.trim_start_matches("Suspended: ")
     }
 
-    /// The engine itself may be well: the request never got there.
     pub fn was_unreachable(&self) -> bool {
-        matches!(Cause::of(&self.reason), Cause::Timeout | Cause::Network)
+        Cause::of(&self.reason).is_unreachable()
     }
 
     /// Its site answered, so the network works.
     pub fn was_reached(&self) -> bool {
-        self.is_blocked() || self.mentions(&["HTTP error", "parsing error", "API error"])
-    }
-
-    /// SearXNG then suspends it for minutes or hours.
-    pub fn is_blocked(&self) -> bool {
-        matches!(Cause::of(&self.reason), Cause::Captcha | Cause::Limited | Cause::Denied)
+        let cause = Cause::of(&self.reason);
+        let is_bad_answer =
+            ["HTTP error", "parsing error", "API error"].iter().any(|words| self.reason.contains(words));
+        cause.is_block() || cause.is_of_list() || is_bad_answer
     }
 
     pub fn timed_out(&self) -> bool {
@@ -93,10 +105,6 @@ impl FailedEngine {
     /// SearXNG did not ask the engine at all, because it failed a moment ago.
     pub fn is_suspended(&self) -> bool {
         self.reason.starts_with("Suspended")
-    }
-
-    fn mentions(&self, words: &[&str]) -> bool {
-        words.iter().any(|word| self.reason.contains(word))
     }
 }
 

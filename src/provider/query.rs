@@ -26,6 +26,8 @@ pub struct Query {
     pub page: Option<u32>,
     /// How long SearXNG is to wait for its engines, at the most.
     pub engine_timeout: Option<Duration>,
+    /// Names the reply at the managed server, which keeps it for a moment.
+    pub ticket: Option<String>,
 }
 
 impl Query {
@@ -54,9 +56,9 @@ impl Query {
         Ok(Self { text, time_range, page: self.page.filter(|page| *page > 1), ..self })
     }
 
-    /// Such engines are always asked, and their results are never judged.
-    pub fn picks_engines(&self) -> bool {
-        self.names_engines || (self.raw && self.text.split(' ').any(|word| word.starts_with('!')))
+    /// SearXNG then chooses the engines from the text.
+    pub fn has_bang(&self) -> bool {
+        self.raw && self.text.split(' ').any(|word| word.starts_with('!'))
     }
 
     pub(super) fn write_into(&self, url: &mut Url) {
@@ -72,6 +74,7 @@ impl Query {
             ("time_range", self.time_range.clone()),
             ("safesearch", self.safesearch.map(|level| level.to_string())),
             ("pageno", self.page.map(|page| page.to_string())),
+            ("ticket", self.ticket.clone()),
             ("timeout_limit", self.engine_timeout.map(|timeout| format!("{:.2}", timeout.as_secs_f32()))),
         ];
         url.query_pairs_mut().extend_pairs(parameters.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))));

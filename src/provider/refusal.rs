@@ -80,6 +80,7 @@ pub fn of_status(endpoint: &Endpoint, response: &Response, access: &Access) -> E
         // The cure is a variable, or in the operator's hands.
         (_, 407 | 429) => error.with_remedy(None),
         (Code::InstanceError, ..500) => error.with_remedy(Remedy::ChangeOption),
+        (_, 503) => error.with_status(response.status),
         _ => error,
     }
 }

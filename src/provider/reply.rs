@@ -15,7 +15,6 @@ use super::text::{self, MAX_NAME, MAX_SNIPPET, MAX_TITLE, items};
 const KNOWN_FIELDS: [&str; 5] = ["query", "results", "answers", "infoboxes", "unresponsive_engines"];
 const MAX_SOURCES: usize = 2000;
 const MAX_FAILED_ENGINES: usize = 300;
-const MAX_EXTRAS: usize = 8;
 const MAX_ENGINES: usize = 50;
 
 /// Serialises as `search --json` prints it.
@@ -31,6 +30,9 @@ pub struct Reply {
     pub suggestions: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
+    /// As SearXNG read it.
+    #[serde(skip)]
+    pub query: String,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -47,9 +49,15 @@ pub struct Source {
     pub engines: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub details: Option<Details>,
+    /// SearXNG's, which follows the rank, the engine's weight and the user's priorities of hosts.
+    #[serde(skip)]
+    pub score: Option<f64>,
 }
 
 impl Reply {
+    /// Of answers, and of suggestions.
+    pub const MAX_EXTRAS: usize = 8;
+
     /// Nothing when the JSON is some other program's.
     pub(super) fn read(body: &Value) -> Option<Self> {
         KNOWN_FIELDS.iter().find_map(|field| body.get(field))?;
@@ -62,8 +70,9 @@ impl Reply {
         let mut reply = Self {
             sources: sources.take(MAX_SOURCES).collect(),
             failed_engines: failed_engines.take(MAX_FAILED_ENGINES).collect(),
-            answers: answers.chain(infoboxes).take(MAX_EXTRAS).collect(),
-            suggestions: suggestions.filter_map(|words| text::line(words, MAX_TITLE)).take(MAX_EXTRAS).collect(),
+            answers: answers.chain(infoboxes).take(Self::MAX_EXTRAS).collect(),
+            suggestions: suggestions.filter_map(|words| text::line(words, MAX_TITLE)).take(Self::MAX_EXTRAS).collect(),
+            query: body["query"].as_str().unwrap_or_default().to_owned(),
             ..Self::default()
         };
         let unusable = items(&body["results"]).count();
@@ -77,36 +86,8 @@ impl Reply {
         self.sources.is_empty() && self.answers.is_empty()
     }
 
-    /// Nothing came back, and no failure shows that an engine's site was reached.
-    pub fn is_cut_off(&self) -> bool {
-        let failures = || self.failed_engines.iter();
-        self.sources.is_empty()
-            && failures().any(FailedEngine::was_unreachable)
-            && !failures().any(FailedEngine::was_reached)
-    }
-
     pub fn failure_of(&self, engine: &str) -> Option<&FailedEngine> {
         self.failed_engines.iter().find(|failed| failed.name == engine)
-    }
-
-    /// Leaves the rows that another engine gave too.
-    pub fn remove_engine(&mut self, engine: &str) {
-        self.sources.retain(|source| source.engines != [engine]);
-        self.sources.iter_mut().for_each(|source| source.engines.retain(|name| name != engine));
-    }
-
-    /// Adds what other engines gave for the same query.
-    pub fn append(&mut self, other: Self) {
-        for source in other.sources {
-            match self.sources.iter_mut().find(|known| known.url == source.url) {
-                Some(known) => known.engines.extend(source.engines),
-                None => self.sources.push(source),
-            }
-        }
-        self.failed_engines.extend(other.failed_engines);
-        self.answers.extend(other.answers);
-        self.suggestions.extend(other.suggestions);
-        self.notices.extend(other.notices);
     }
 
     /// Such as `brave (too many requests), bing (timeout)`.
@@ -146,6 +127,7 @@ impl Source {
         Some(Self {
             engines: engines.into_iter().collect(),
             details: Details::read(result),
+            score: result["score"].as_f64(),
             url: text::web_address(&result["url"])?,
             title: text::line(&result["title"], MAX_TITLE),
             snippet: text::line(&result["content"], MAX_SNIPPET),

@@ -1,4 +1,4 @@
-//! Spreads a burst of searches, because engines suspend an address that sends many at once.
+//! Spreads a burst of searches on an existing instance, because engines suspend an address that sends many at once.
 
 use std::sync::Mutex;
 use std::time::{Duration, Instant};

@@ -71,7 +71,7 @@ impl Request {
             safesearch: config.safesearch,
             page: self.page,
             names_engines,
-            engine_timeout: None,
+            ..Query::default()
         };
         let mut query = query.checked()?;
         let sites = Sites::new(&mut query.text, &self.sites, &self.exclude_sites)?;

@@ -4,6 +4,7 @@ use url::Url;
 
 use crate::error::{Code, Error, Result};
 use crate::provider::Reply;
+use crate::sys::http;
 
 const MAX_SITES: usize = 50;
 
@@ -53,7 +54,7 @@ impl Sites {
         }
     }
 
-    fn allow(&self, url: &str) -> bool {
+    pub fn allow(&self, url: &str) -> bool {
         let is_in = |sites: &[Site]| Url::parse(url).is_ok_and(|url| sites.iter().any(|site| site.holds(&url)));
         (self.only.is_empty() || is_in(&self.only)) && !is_in(&self.excluded)
     }
@@ -84,9 +85,8 @@ impl Site {
     }
 
     fn holds(&self, url: &Url) -> bool {
-        let subdomain = url.host_str().and_then(|host| host.trim_end_matches('.').strip_suffix(&self.domain));
         let path = url.path().to_lowercase();
-        subdomain.is_some_and(|rest| rest.is_empty() || rest.ends_with('.'))
+        url.host_str().is_some_and(|host| http::is_in_domain(host, &self.domain))
             && path.strip_prefix(&self.path).is_some_and(|rest| rest.is_empty() || rest.starts_with(['/', '.']))
     }
 }

@@ -17,8 +17,9 @@ outgoing:
   # No search waits longer for an engine. The default of 3 seconds is too short for a proxy.
   request_timeout: 6
 
-# Until you switch a web engine on or off, they are chosen by test; `searxng-bootstrap status` shows which.
+# Until you switch a web engine on or off, those that work take turns; `searxng-bootstrap status` shows which.
 # To choose your own, run `searxng-bootstrap engines apply NAMES`.
+# To rule one out and keep the rest, add a line such as `- {name: yandex, inactive: true}`.
 engines:
 ";
 

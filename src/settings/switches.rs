@@ -5,7 +5,15 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Locale;
+use crate::yaml::Document;
 
+/// One of these comments is in each file that releases up to 0.2.0 wrote, and in no later one.
+const RELEASED_COMMENTS: [&str; 4] = [
+    "# The default of 3 seconds is too short for a first connection or a proxy.",
+    "# `searxng-bootstrap engines probe --all` finds the engines that work on this network.",
+    "# An engine that fails rests, and one of the reserve stands in;",
+    "# If you switch engines here, only the option reserveEngines brings in others.",
+];
 /// What releases up to 0.2.0 wrote into a new file: the engines switched on, and those switched off. Longest first.
 const RELEASED: [(Locale, &[&str], &[&str]); 4] = [
     (Locale::Chinese, &["bing", "sogou", "360search"], &["duckduckgo", "startpage"]),
@@ -27,6 +35,14 @@ pub struct Switches {
 
 impl Switches {
     pub fn of(settings: &Value) -> Self {
+        Self::read(settings, true)
+    }
+
+    pub fn in_file(document: &Document) -> Self {
+        Self::read(document.value(), RELEASED_COMMENTS.iter().any(|comment| document.text().contains(comment)))
+    }
+
+    fn read(settings: &Value, is_released: bool) -> Self {
         let defaults = &settings["use_default_settings"];
         let keeps_defaults = (*defaults == true || defaults.is_object()) && defaults["engines"]["keep_only"].is_null();
         let switched = entries(settings).filter(|(_, entry)| !entry["disabled"].is_null());
@@ -34,7 +50,9 @@ impl Switches {
 
         // Only a whole set is a release's. One of its lines alone is the user's.
         let are_all = |names: &[&str], is_off: bool| names.iter().all(|name| own.get(*name) == Some(&is_off));
-        let found = RELEASED.iter().find(|(_, on, off)| keeps_defaults && are_all(on, false) && are_all(off, true));
+        let found = RELEASED
+            .iter()
+            .find(|(_, on, off)| is_released && keeps_defaults && are_all(on, false) && are_all(off, true));
         let released = found.map(|(_, on, off)| [*on, *off].concat()).unwrap_or_default();
         own.retain(|name, _| !released.contains(&name.as_str()));
         Self { keeps_defaults, own, released, written_for: found.map(|(locale, ..)| *locale) }

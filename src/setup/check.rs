@@ -10,8 +10,8 @@ use crate::settings::{self, Switches};
 
 const TIMEOUT: Duration = Duration::from_millis(6800);
 
-pub struct TestedEngines<'a> {
-    roster: Roster<'a>,
+pub struct TestedEngines {
+    roster: Roster,
     pub trials: Vec<Trial>,
 }
 
@@ -84,6 +84,6 @@ pub fn report(instance: Instance, TestedEngines { roster, trials }: &TestedEngin
 }
 
 fn is_first_run(instance: Instance) -> bool {
-    let switches = settings::read(&instance.context.layout.settings()).map(|file| Switches::of(file.value()));
+    let switches = settings::read(&instance.context.layout.settings()).map(|file| Switches::in_file(&file));
     !roster::options_choose(instance.config) && switches.is_ok_and(|it| it.keeps_defaults && it.own.is_empty())
 }

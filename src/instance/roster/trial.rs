@@ -1,42 +1,23 @@
 //! The one test of an engine: queries whose answers are known. A user's query is never used.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+use super::asking::Line;
+use super::questions::{self, Question};
 use crate::error::{Code, Result};
-use crate::instance::Connection;
-use crate::provider::{FailedEngine, NO_RESULTS, OFF_TOPIC, Query, Reply, SUSPENSION, Topic};
-use crate::settings::Locale;
-use crate::sys::parallel;
+use crate::provider::{FailedEngine, NO_RESULTS, OFF_TOPIC, Query, Reply};
+use crate::words;
 
 const TOP_RESULTS: usize = 10;
 /// What SearXNG needs after its last engine, to put the reply together.
 const REPLY_TIME: Duration = Duration::from_millis(700);
 /// With less time left, a further query could only fail.
 const TIME_FOR_A_QUERY: Duration = Duration::from_secs(3);
-const MAX_AT_ONCE: usize = 24;
-
-pub struct Question {
-    pub text: &'static str,
-    /// In lower case. The Chinese ones are the same in simplified and traditional script.
-    pub words: &'static [&'static str],
-    /// A site that a good answer includes.
-    pub site: &'static str,
-}
-
-/// Some engines answer for the first word alone. For these two, that gives other pages.
-const ENGLISH: Question =
-    Question { text: "International Space Station", words: &["international", "space", "station"], site: "nasa.gov" };
-const CHINESE: Question = Question { text: "上海交通大学", words: &["上海", "交通"], site: "sjtu.edu.cn" };
-
-pub static QUESTIONS: [Question; 4] = [
-    ENGLISH,
-    CHINESE,
-    Question { text: "Python programming language", words: &["python", "programming", "language"], site: "python.org" },
-    Question { text: "深圳证券交易所", words: &["深圳", "交易所"], site: "szse.cn" },
-];
+const LEAST_PERCENT_WITH_RARE_WORD: usize = 30;
 
 /// One engine's answers, up to its first failure.
 pub struct Trial {
@@ -72,81 +53,68 @@ pub enum Verdict {
 }
 
 /// An error from it is the instance's own, and would meet every engine alike.
-pub struct Tester<'a> {
-    pub server: &'a Connection,
+pub struct Tester {
+    line: Arc<Line>,
     /// For each query.
-    pub timeout: Duration,
+    timeout: Duration,
     /// For all of them.
-    pub deadline: Option<Instant>,
+    deadline: Option<Instant>,
 }
 
-impl Tester<'_> {
-    /// All engines at once, each given by its name and whether it is a web engine.
-    ///
-    /// One query decides. An engine that has nothing in the locale's language is judged on the other.
-    pub fn briefly(&self, engines: &[(String, bool)], locale: Locale) -> Result<Vec<Trial>> {
-        let [first, second] = if locale == Locale::Chinese { [&CHINESE, &ENGLISH] } else { [&ENGLISH, &CHINESE] };
-        let test = |(name, is_web): &(String, bool)| {
-            let mut trial = Trial::new(name, *is_web);
-            self.ask(&mut trial, first)?;
-            if *is_web && trial.verdict() == Verdict::Empty && self.has_time(TIME_FOR_A_QUERY) {
-                self.ask(&mut trial, second)?;
-            }
-            Ok(trial)
-        };
-        parallel::map(engines, MAX_AT_ONCE, test).into_iter().collect()
+/// Those of `engines probe`, which are the same for every engine so that their answers can be compared.
+pub fn probe_questions() -> [&'static Question; 4] {
+    [("en", 0), ("zh", 0), ("en", 1), ("zh", 1)].map(|(language, turn)| questions::in_turn(language, turn))
+}
+
+impl Tester {
+    pub fn new(line: Arc<Line>, timeout: Duration, deadline: Option<Instant>) -> Self {
+        Self { line, timeout, deadline }
     }
 
-    pub fn thoroughly(&self, name: &str, is_web: bool) -> Result<Trial> {
+    /// One query decides. A web engine that has nothing in `language` is judged on another.
+    pub fn briefly(
+        &self,
+        name: &str,
+        is_web: bool,
+        language: &str,
+        turn: usize,
+        ticket: Option<&str>,
+    ) -> Result<Trial> {
         let mut trial = Trial::new(name, is_web);
-        for question in &QUESTIONS {
-            // After a failure SearXNG suspends the engine, so further questions would not reach it.
-            if trial.failure.is_none() {
-                self.ask(&mut trial, question)?;
-            }
+        self.ask(&mut trial, questions::in_turn(language, turn), ticket)?;
+        let has_time = self.deadline.is_none_or(|deadline| Instant::now() + TIME_FOR_A_QUERY < deadline);
+        if is_web && trial.verdict() == Verdict::Empty && has_time {
+            self.ask(&mut trial, questions::in_turn(questions::other_language(language), turn), ticket)?;
         }
         Ok(trial)
     }
 
-    fn ask(&self, trial: &mut Trial, question: &'static Question) -> Result<()> {
-        let mut answer = self.ask_once(&trial.name, question)?;
-        // That is the failure of an earlier search: the engine was not asked at all.
-        let will_be_asked_soon = answer.as_ref().is_err_and(|failed| failed.is_suspended() && !failed.is_blocked());
-        if will_be_asked_soon && self.has_time(SUSPENSION + TIME_FOR_A_QUERY) {
-            std::thread::sleep(SUSPENSION);
-            answer = self.ask_once(&trial.name, question)?;
-        }
-        match answer {
-            Ok(sample) => trial.answers.push(sample),
-            Err(failed) => trial.failure = Some(failed),
-        }
-        Ok(())
-    }
-
-    fn ask_once(&self, name: &str, question: &'static Question) -> Result<Result<Sample, FailedEngine>> {
+    /// Adds the answer or the failure to `trial`.
+    pub fn ask(&self, trial: &mut Trial, question: &'static Question, ticket: Option<&str>) -> Result<()> {
         let asked = Instant::now();
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(asked));
         let timeout = left.map_or(self.timeout, |left| left.min(self.timeout));
         let query = Query {
             text: question.text.into(),
-            engines: vec![name.to_owned()],
+            engines: vec![trial.name.clone()],
             engine_timeout: left.map(|_| timeout.saturating_sub(REPLY_TIME).max(REPLY_TIME)),
+            ticket: ticket.map(|ticket| format!("{ticket} {}", trial.answers.len())),
             ..Query::default()
         };
-        let reason = match self.server.search(&query, timeout) {
+        let reason = match self.line.search(&query, asked + timeout) {
             Ok(mut reply) => match reply.failed_engines.pop() {
                 Some(failed) => failed.reason,
-                None => return Ok(Ok(Sample { question, ms: asked.elapsed().as_millis() as u64, hits: hits(reply) })),
+                None => {
+                    trial.answers.push(Sample { question, ms: asked.elapsed().as_millis() as u64, hits: hits(reply) });
+                    return Ok(());
+                }
             },
             Err(error) if error.code == Code::Timeout => format!("timeout: no answer in {} ms", timeout.as_millis()),
             Err(error) if matches!(error.code, Code::InstanceError | Code::TooLarge) => error.message,
             Err(error) => return Err(error),
         };
-        Ok(Err(FailedEngine::new(name, &reason)))
-    }
-
-    fn has_time(&self, needed: Duration) -> bool {
-        self.deadline.is_none_or(|deadline| Instant::now() + needed < deadline)
+        trial.failure = Some(FailedEngine::new(&trial.name, &reason));
+        Ok(())
     }
 }
 
@@ -155,16 +123,21 @@ impl Trial {
         Self { name: name.to_owned(), is_web, answers: Vec::new(), failure: None }
     }
 
+    /// Of an engine that must not be asked now.
+    pub fn unasked(name: &str, is_web: bool, reason: &str) -> Self {
+        Self { failure: Some(FailedEngine::new(name, reason)), ..Self::new(name, is_web) }
+    }
+
     pub fn verdict(&self) -> Verdict {
         let with_results = self.with_results().count();
         let on_topic = self.with_results().filter(|answer| answer.is_on_topic()).count();
         if self.answers.is_empty() {
             Verdict::Failed
-        } else if 2 * on_topic < with_results {
+        } else if self.is_web && 2 * on_topic < with_results {
             Verdict::OffTopic
         } else if self.failure.is_some() {
             Verdict::Unreliable
-        } else if with_results == 0 {
+        } else if self.is_web && with_results == 0 {
             Verdict::Empty
         } else {
             Verdict::Good
@@ -178,9 +151,9 @@ impl Trial {
     /// Why it did not pass.
     pub fn reason(&self) -> Option<String> {
         let reason = match self.verdict() {
-            Verdict::OffTopic if self.is_web => OFF_TOPIC,
-            Verdict::Empty if self.is_web => NO_RESULTS,
-            _ => self.failure.as_ref()?.cause(),
+            Verdict::OffTopic => OFF_TOPIC,
+            Verdict::Empty => NO_RESULTS,
+            Verdict::Good | Verdict::Unreliable | Verdict::Failed => self.failure.as_ref()?.cause(),
         };
         Some(reason.to_owned())
     }
@@ -209,8 +182,12 @@ impl Sample {
     }
 
     fn is_on_topic(&self) -> bool {
-        let rows: Vec<_> = self.top().map(|hit| hit.text.as_str()).collect();
-        Topic::of(self.question.text).fits(&rows)
+        let rare_words = words::fold(self.question.rare_words);
+        let has_rare_word = |hit: &&Hit| {
+            let text = words::fold(&hit.text);
+            rare_words.split(' ').any(|word| text.contains(word))
+        };
+        100 * self.top().filter(has_rare_word).count() >= LEAST_PERCENT_WITH_RARE_WORD * self.top().count()
     }
 }
 

@@ -23,9 +23,9 @@ const CANNOT_SEARCH: &str = "the new revision cannot search";
 const STILL_SERVES: &str =
     "nothing was switched, and the present revision still serves. Try again later, or with another --ref";
 
-pub enum FirstVerdict<'a> {
+pub enum FirstVerdict {
     /// With the first install's check, if that was made.
-    CanSearch { tested: Option<TestedEngines<'a>> },
+    CanSearch { tested: Option<TestedEngines> },
     /// Engines answered, but none passed.
     Doubtful,
 }
@@ -44,7 +44,7 @@ pub fn of_update(context: &Context, config: &Config, runtime: &Runtime, is_autom
 }
 
 /// With nothing to protect, the profile's own server is asked if it runs. One engine that passes settles it.
-pub fn of_first_install<'a>(instance: Instance<'a>, install: &Install, checks: bool) -> Result<FirstVerdict<'a>> {
+pub fn of_first_install(instance: Instance, install: &Install, checks: bool) -> Result<FirstVerdict> {
     let Instance { context, config, .. } = instance;
     let settings = &config.settings_file(&context.layout);
     let vetting = Vetting { instance, new: Launcher::of(context, install)?, settings, is_automatic: false };

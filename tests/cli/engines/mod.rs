@@ -12,7 +12,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::support::{Mock, Sandbox, mock_settings};
+use crate::support::{Mock, Sandbox, mock_settings, wait_until};
 
 fn settings_of(sandbox: &Sandbox) -> String {
     fs::read_to_string(sandbox.profile("settings.yml")).unwrap()
@@ -35,7 +35,12 @@ fn engines_at(mock: &Mock, names: &[&str]) -> String {
 
 /// Which engines of `engines_at` a search reaches.
 fn reached(sandbox: &Sandbox, mock: &Mock, query: &str) -> Vec<String> {
+    sandbox.run(&["config", "set", "enginesPerSearch", "all"]).ok();
     sandbox.run(&["search", query]).ok();
+    // A search does not wait for every engine.
+    let is_over =
+        || fs::read_to_string(sandbox.profile("state/ledger.json")).is_ok_and(|it| it.contains(r#""bookings":[]"#));
+    wait_until("no request is under way", || !sandbox.profile("state/ledger.json").exists() || is_over());
     let requests = mock.requests().into_iter().filter(|request| request.param("q").as_deref() == Some(query));
     let mut names: Vec<_> = requests.map(|request| request.path().trim_matches('/').to_owned()).collect();
     names.sort();

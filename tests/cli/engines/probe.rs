@@ -85,7 +85,7 @@ fn all_adds_the_disabled_engines_three_at_a_time_and_nothing_is_cached() {
     let table = Run::of(&mut sandbox.command(&["engines", "probe", "B"]));
     assert_eq!(mock.requests().len(), 24);
     assert!(table.stdout.contains("100%") && table.stdout.contains("Recommended: b\n"), "{table:#?}");
-    assert!(table.stderr.contains("me:***@127.0.0.1:1, but SearXNG ignores") && table.stderr.contains("[1/1] b"));
+    assert!(table.stderr.contains("the proxy http://me:***@127.0.0.1:1") && table.stderr.contains("[1/1] b"));
     // SearXNG would run its default engines in its place.
     sandbox.run(&["engines", "probe", "nosuch"]).fails("unknown_engine");
     wait_until("the server that the probe started has ended", || sandbox.status()["state"] == "stopped");

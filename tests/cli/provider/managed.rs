@@ -131,12 +131,13 @@ fn the_three_outcomes_with_real_searxng() {
     let (sandbox, url) = Sandbox::serving(&format!("{settings}ui: {{default_locale: de}}\n"));
     let search = |flags: &[&str]| sandbox.run(&[&["search", "q"], flags].concat());
 
-    let found = search(&["--language", "zh-Hans"]).ok();
+    let found = search(&["--language", "zh-Hans", "--engines", "good,empty,blocked"]).ok();
     assert_eq!(found["sources"].as_array().unwrap().len(), 3);
-    assert_eq!(found["failedEngines"], json!([{"name": "blocked", "reason": "too many requests"}]));
+    let failed = &found["failedEngines"][0];
+    assert!(failed["name"] == "blocked" && failed["reason"] == "too many requests" && failed["retryAfter"].is_u64());
     assert_eq!(search(&["--engines", "empty"]).ok()["sources"], json!([]));
     let told = search(&["--engines", "Blocked"]).fails("engines_failed");
-    assert_mentions(&told, &["blocked (Suspended: too many requests)", "engines probe"]);
+    assert_mentions(&told, &["blocked (too many requests; retry in", "engines probe"]);
 
     assert_mentions(&search(&["--engines", "god"]).fails("unknown_engine"), &["mean \"good\""]);
     assert_mentions(
@@ -159,7 +160,7 @@ fn the_three_outcomes_with_real_searxng() {
 }
 
 #[test]
-fn the_retry_outlasts_the_suspension_that_a_timeout_causes() {
+fn an_only_engine_that_times_out_is_asked_once_more() {
     let asked = AtomicBool::new(false);
     let engine = Mock::raw(move |request, stream| match asked.swap(true, Ordering::SeqCst) {
         false => drop(stream.read(&mut [0])),
@@ -168,7 +169,7 @@ fn the_retry_outlasts_the_suspension_that_a_timeout_causes() {
     let settings = mock_settings(&[("mock", &engine.url)]).replace("request_timeout: 30", "request_timeout: 3");
     let (sandbox, _) = Sandbox::serving(&settings);
     assert_eq!(sandbox.run(&["search", "q"]).ok()["sources"][0]["title"], "Result 1 for q");
-    assert_eq!(engine.requests().len(), 2);
+    assert_eq!(queries(&engine).iter().filter(|query| *query == "q").count(), 2);
 }
 
 #[test]

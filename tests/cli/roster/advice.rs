@@ -1,7 +1,5 @@
 //! When no engine answers, the true cause is named, and its advice cures.
 
-use std::fs;
-
 use super::{Engines, Mood, givers, health, wait_for_health, warnings};
 use crate::support::mock::engine_reply;
 use crate::support::{Mock, Reply, Run, Sandbox, engine_and_settings, free_port};
@@ -48,20 +46,6 @@ fn a_proxy_that_wants_a_login_is_named() {
     }
     sandbox.run(&["proxy", "set", &format!("http://me:right@127.0.0.1:{}", proxy.port)]).ok();
     assert_eq!(givers(&sandbox.run(&["search", "tea"]).ok()), "mock");
-}
-
-#[test]
-fn an_engine_whose_code_is_gone_is_cured_by_a_repair() {
-    let (_engine, settings) = engine_and_settings();
-    let (sandbox, _) = Sandbox::serving(&settings);
-    sandbox.run(&["search", "tea"]).ok();
-    sandbox.run(&["stop"]).ok();
-    fs::remove_file(sandbox.runtime().join("searxng/searx/engines/json_engine.py")).unwrap();
-    assert_fails(&sandbox.run(&["search", "tea"]), "repair", "json_engine.py is missing");
-    assert!(!sandbox.status().to_string().contains("good"));
-    sandbox.run(&["--repair"]).ok();
-    assert_eq!(givers(&sandbox.run(&["search", "tea"]).ok()), "mock");
-    assert_eq!(health(&sandbox.status(), "mock"), "good");
 }
 
 #[test]

@@ -52,29 +52,31 @@ fn searxngs_own_engines_give_versions_stars_and_dois() {
 }
 
 #[test]
+fn a_search_for_images_gives_their_addresses() {
+    let image = json!({"url": "https://page.example/", "title": "Tea", "img_src": "//cdn.example/tea.jpg"});
+    let instance = Mock::new(move |_| Reply::json(&json!({"results": [image]})));
+    let reply = Sandbox::new().run(&["search", "tea", "--url", &instance.url]).ok();
+    assert_eq!(reply["sources"][0]["details"], json!({"imageUrl": "https://cdn.example/tea.jpg"}));
+}
+
+#[test]
 fn junk_and_sites_are_judged_alike_for_the_managed_server_and_an_existing_instance() {
     let engines = Engines::new();
-    let (managed, url) = Sandbox::serving(&engines.settings(&["a", "b", "junk"], &[]));
+    let (managed, url) = Sandbox::serving(&engines.settings(&["a", "b"], &[]));
     let other = Sandbox::new();
-    // It passes its test, so it goes on being asked.
-    engines.set("junk", Mood::Says(&["Cheap flights"; 5]));
-    for (sandbox, place) in [(&managed, &[][..]), (&other, &["--url", &url])] {
-        let search = |args: &[&str]| sandbox.run(&[&["search"], place, args].concat()).ok();
-        for query in ["green tea", "西湖龙井"] {
-            let reply = search(&[query]);
-            assert_eq!(
-                (givers(&reply), &reply["failedEngines"]),
-                ("a b".into(), &json!([{"name": "junk", "reason": "off topic"}]))
-            );
-        }
-        assert_eq!(givers(&search(&["tea", "--site", "a.example"])), "a");
-        assert_eq!(givers(&search(&["tea site:b.example"])), "b");
-        assert_eq!(givers(&search(&["tea", "--exclude-site", "a.example"])), "b");
-    }
-    assert!(engines.asked("tea site:a.example").starts_with("a a b b"));
+    for (sandbox, place) in [(&other, &["--url", &url][..]), (&managed, &[])] {
+        let search = |args: &[&str]| sandbox.run(&[&["search"], place, args].concat());
+        engines.set_all(&["a", "b"], Mood::Good);
+        assert_eq!(givers(&search(&["tea", "--site", "a.example"]).ok()), "a");
+        assert_eq!(givers(&search(&["tea site:b.example"]).ok()), "b");
+        assert_eq!(givers(&search(&["tea", "--exclude-site", "a.example"]).ok()), "b");
 
-    ["a", "b"].into_iter().for_each(|name| engines.set(name, Mood::Junk));
-    let reply = other.run(&["search", "green tea", "--url", &url]).ok();
-    assert_eq!((givers(&reply), &reply["failedEngines"]), ("a b junk".into(), &json!([])));
-    assert!(reply["notices"][0].as_str().unwrap().contains("may be unrelated"));
+        engines.set_all(&["a", "b"], Mood::Says(&["Cheap flights"; 5]));
+        let reply = search(&["西湖龙井"]).ok();
+        assert_eq!((givers(&reply), &reply["failedEngines"]), ("a b".into(), &json!([])));
+        assert!(reply["notices"][0].as_str().unwrap().contains("may be unrelated"));
+
+        engines.set_all(&["a", "b"], Mood::Says(&["GREEN: definition and meaning"; 5]));
+        assert!(search(&["green kettle"]).fails("engines_failed").contains("a (off topic), b (off topic)"));
+    }
 }

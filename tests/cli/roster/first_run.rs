@@ -6,12 +6,13 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::{end_rests_in, givers, health, plain_givers, warnings};
+use super::{engine_in, givers, health, pass_time, plain_givers, warnings};
 use crate::install::forge::Forge;
 use crate::support::namespace::{self, EngineHosts, FOLDER};
 use crate::support::{Mock, Reply, Run, Sandbox, fixtures, sandbox, wait_until};
 
-const RELEASED_SWITCHES: &str = "use_default_settings: true\noutgoing: {request_timeout: 6}\nengines:\n\
+const RELEASED_SWITCHES: &str = "use_default_settings: true\noutgoing: {request_timeout: 6}\n\
+    # If you switch engines here, only the option reserveEngines brings in others.\nengines:\n\
     - {name: bing, disabled: false}\n- {name: yahoo, disabled: false}\n- {name: mojeek, disabled: false}\n\
     - {name: duckduckgo, disabled: true}\n- {name: startpage, disabled: true}\n";
 
@@ -124,6 +125,62 @@ fn the_choice_follows_a_newer_revision_and_a_released_file_is_no_choice() {
 
 #[test]
 #[ignore = "needs unshare, ip and openssl"]
+fn the_same_switches_in_a_new_file_are_the_users_choice() {
+    let Some(web) = Web::new(json!({"bing": "good", "yahoo": "good", "mojeek": "good", "*": "blocked"})) else {
+        return;
+    };
+    let sandbox = &web.sandbox;
+    sandbox.run(&["--prepare-only"]).ok();
+    let new_file = fs::read_to_string(sandbox.profile("settings.yml")).unwrap();
+    sandbox
+        .write_profile("settings.yml", &format!("{new_file}{}", RELEASED_SWITCHES.split_once("engines:\n").unwrap().1));
+    sandbox.run(&["config", "set", "enginesPerSearch", "all"]).ok();
+    sandbox.run(&["search", "green tea"]).ok();
+    wait_until("all were asked", || web.asked(Some("green tea")) == "bing,brave,google cse,mojeek,yahoo");
+    assert!(!web.asked(None).contains("duckduckgo") && !web.asked(None).contains("keenable"));
+}
+
+#[test]
+#[ignore = "needs unshare, ip and openssl"]
+fn the_check_waits_for_two_engines_and_the_new_candidates_serve_unless_ruled_out() {
+    let moods =
+        json!({"keenable": "good", "yandex": "good", "swisscows": "good", "duckduckgo": "captcha", "*": "hangs"});
+    let Some(web) = Web::new(moods) else { return };
+    let sandbox = &web.sandbox;
+    sandbox.run(&["--prepare-only"]).ok();
+    let new_file = fs::read_to_string(sandbox.profile("settings.yml")).unwrap();
+    sandbox.write_profile("settings.yml", &format!("{new_file}- {{name: swisscows, inactive: true}}\n"));
+    fs::remove_file(sandbox.profile("state/roster.json")).ok();
+    let run = sandbox.run(&[]);
+    assert!(
+        run.stdout.contains("Search works, through keenable, yandex") && !run.stdout.contains("timeout"),
+        "{run:#?}"
+    );
+    wait_until("the other tests have ended", || health(&sandbox.status(), "bing") == "resting: timeout");
+    let log = fs::read_to_string(sandbox.path("asked.jsonl")).unwrap();
+    assert_eq!(log.matches(r#"["bing""#).count(), 1, "a test that goes on in the background is not sent again");
+
+    // SearXNG never suspends duckduckgo.
+    assert_eq!(health(&sandbox.status(), "duckduckgo"), "resting: CAPTCHA");
+    for number in 0..3 {
+        sandbox.run(&["search", &format!("tea {number}")]).ok();
+        plain_givers(&run.url(), "black tea");
+    }
+    let log = fs::read_to_string(sandbox.path("asked.jsonl")).unwrap();
+    assert_eq!((log.matches(r#"["duckduckgo""#).count(), log.contains("swisscows")), (1, false));
+    assert!(engine_in(&sandbox.status(), "keenable")["allowance"].as_u64() > Some(200));
+}
+
+#[test]
+#[ignore = "needs unshare, ip and openssl"]
+fn where_only_bing_is_reached_a_proxy_is_advised_and_no_update() {
+    let Some(web) = Web::new(json!({"bing": "good", "*": "hangs"})) else { return };
+    let warning = last_warning(&web.sandbox.run(&[]));
+    assert!(warning["remedy"] == "set_proxy" && warning.to_string().contains("does not reach the others"), "{warning}");
+}
+
+#[test]
+#[ignore = "needs unshare, ip and openssl"]
 fn the_open_apis_answer_while_no_web_engine_does() {
     let moods = json!({"bing": "junk", "yahoo": "empty", "mwmbl": "good", "github": "empty", "*": "blocked"});
     let Some(web) = Web::new(moods) else { return };
@@ -140,10 +197,10 @@ fn the_open_apis_answer_while_no_web_engine_does() {
     assert_eq!(failed.lines().pop().unwrap()["remedy"], "update");
 
     web.set(json!({"bing": "good", "yahoo": "empty", "*": "blocked"}));
-    end_rests_in(sandbox, 0);
+    pass_time(sandbox, 60.0);
     let reply = sandbox.run(&["search", "white tea"]).ok();
     assert_eq!((givers(&reply), reply.get("notices")), ("bing".into(), None));
-    wait_until("bing has passed its test", || health(&sandbox.status(), "bing") == "good");
+    assert_eq!(health(&sandbox.status(), "bing"), "good");
 }
 
 #[test]
@@ -186,7 +243,11 @@ fn with_no_network_the_install_succeeds_and_names_the_likely_cause_once() {
     let run = sandbox.run(&[]);
     assert!(has_checked(&run), "{run:#?}");
     let warning = last_warning(&run).to_string();
-    assert!(warning.contains("no engine answered") && warning.contains("proxy set http://127.0.0.1:7890"), "{warning}");
+    assert!(
+        warning.contains("no engine answered")
+            && warning.contains("proxy http://127.0.0.1:7890 (from HTTPS_PROXY) may be down"),
+        "{warning}"
+    );
     assert!(!sandbox.status().to_string().contains("resting"));
     assert!(!has_checked(&sandbox.run(&[])));
 

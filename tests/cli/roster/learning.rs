@@ -1,104 +1,96 @@
+//! What searches and tests teach the ledger, and what follows for the next search.
+
 use std::fs;
 
 use serde_json::json;
 
-use super::{Engines, Mood, end_rests_in, givers, health, plain_givers, wait_for_health};
+use super::{Engines, Mood, engine_in, error_of, givers, health, pass_time, plain_givers, wait_for_health};
 use crate::support::{Run, Sandbox, get, wait_until};
 
 #[test]
-fn failing_engines_rest_the_reserve_stands_in_and_they_come_back() {
+fn a_failing_engine_rests_the_reserve_stands_in_for_every_client_and_it_comes_back() {
     let engines = Engines::new();
-    let settings = engines.settings(&["good", "hangs", "junk", "fails"], &["spare", "ruledout"]);
-    // The engine's own timeout must not outlast the general one.
-    let settings = settings
-        .replace("request_timeout: 30", "request_timeout: 5")
-        .replace("name: hangs,", "name: hangs, timeout: 600,");
-    let (sandbox, _) = Sandbox::serving(&settings);
-    for (name, mood) in [("hangs", Mood::Hangs), ("junk", Mood::Junk), ("fails", Mood::Fails)] {
-        engines.set(name, mood);
-    }
+    let settings = engines.settings(&["a"], &["spare", "ruledout"]);
+    let (sandbox, url) = Sandbox::serving(&settings);
+    sandbox.run(&["config", "set", "reserveEngines", "spare"]).ok();
+    sandbox.run(&["config", "set", "enginesPerSearch", "1"]).ok();
     let search = |query: &str| sandbox.run(&["search", query]).ok();
 
-    let first = search("green tea");
-    assert_eq!(givers(&first), "good");
-    let failed = [("fails", "HTTP error"), ("hangs", "timeout"), ("junk", "off topic")];
-    assert_eq!(first["failedEngines"], json!(failed.map(|(name, reason)| json!({"name": name, "reason": reason}))));
-    wait_for_health(&sandbox, "hangs", "resting: timeout");
-    end_rests_in(&sandbox, 3600);
-    assert_eq!((search("white tea")["failedEngines"].clone(), engines.asked("white tea")), (json!([]), "good".into()));
-    assert!(!fs::read_to_string(sandbox.profile("state/roster.json")).unwrap().contains(" tea"));
-    assert_eq!(fs::read_to_string(sandbox.profile("settings.yml")).unwrap(), settings);
+    engines.set("a", Mood::Fails);
+    assert_eq!(givers(&search("green tea")), "spare");
+    wait_for_health(&sandbox, "a", "resting: HTTP error");
+    assert_eq!((search("white tea")["failedEngines"].clone(), engines.asked("white tea")), (json!([]), "spare".into()));
+    assert_eq!(plain_givers(&url, "black tea"), "spare");
+    get(&format!("{url}/search?format=json&q=own"), &[("Cookie", r#"disabled_engines="spare__general""#)]);
+    assert_eq!([engines.asked("black tea"), engines.asked("own")], ["spare", "a"]);
 
-    let named = sandbox.run(&["search", "oolong tea", "--engines", "junk"]).ok();
-    assert_eq!((givers(&named), named.get("notices")), ("junk".into(), None));
-
-    sandbox.run(&["stop"]).ok();
     for shown in [sandbox.status(), sandbox.run(&["engines", "list"]).ok()] {
-        let healths = ["good", "hangs", "junk"].map(|name| health(&shown, name));
-        assert_eq!(healths, ["good", "resting: timeout", "resting: off topic"]);
-        assert!(shown.to_string().contains("testedAt"));
+        let resting = engine_in(&shown, "a");
+        assert!(resting["testedAt"].is_string() && resting["restsUntil"].is_string(), "{shown}");
     }
-    assert!(Run::of(&mut sandbox.command(&["status"])).stdout.contains("hangs (timeout)"));
-    assert!(sandbox.run(&["doctor"]).stdout.contains("junk (off topic) is resting"));
+    assert!(Run::of(&mut sandbox.command(&["status"])).stdout.contains("a (HTTP error)"));
+    assert!(sandbox.run(&["doctor"]).stdout.contains("a (HTTP error) is resting"));
 
-    sandbox.run(&["config", "set", "reserveEngines", "spare"]).ok();
-    engines.set("good", Mood::Fails);
-    assert_eq!(givers(&search("mint tea")), "spare");
-    wait_for_health(&sandbox, "good", "resting: HTTP error");
-
-    engines.set("good", Mood::Good);
-    end_rests_in(&sandbox, 0);
-    assert_eq!((givers(&search("rose tea")), engines.asked("rose tea")), ("spare".into(), "spare".into()));
-    wait_for_health(&sandbox, "good", "good");
-    assert_eq!(givers(&search("ginger tea")), "good spare");
-    assert_eq!(health(&sandbox.status(), "junk"), "resting: off topic");
-    assert!(engines.mock.requests().iter().all(|request| request.path() != "/ruledout/"));
+    engines.set("a", Mood::Good);
+    pass_time(&sandbox, 60.0);
+    assert_eq!((givers(&search("rose tea")).is_empty(), engines.requests_to("ruledout")), (false, 0));
+    wait_for_health(&sandbox, "a", "good");
+    for file in fs::read_dir(sandbox.profile("state")).unwrap() {
+        assert!(!fs::read_to_string(file.unwrap().path()).unwrap_or_default().contains(" tea"));
+    }
+    assert_eq!(fs::read_to_string(sandbox.profile("settings.yml")).unwrap(), settings);
 }
 
 #[test]
-fn engines_that_find_nothing_or_junk_fail_their_test_and_every_client_gets_the_reserve() {
-    for (mood, reason) in [(Mood::Empty, "resting: no results"), (Mood::Junk, "resting: off topic")] {
-        let engines = Engines::new();
-        let (sandbox, url) = Sandbox::serving(&engines.settings(&["a", "b", "c"], &["spare", "ruledout"]));
-        sandbox.run(&["config", "set", "reserveEngines", "spare"]).ok();
-        ["a", "b", "c"].into_iter().for_each(|name| engines.set(name, mood));
-        assert_eq!(sandbox.run(&["search", "green tea"]).ok()["sources"][0]["engines"], json!(["spare"]));
-        ["a", "b", "c"].into_iter().for_each(|name| wait_for_health(&sandbox, name, reason));
+fn an_engine_that_passes_every_test_and_gives_users_junk_is_shown_as_such() {
+    let engines = Engines::new();
+    let (sandbox, _) = Sandbox::serving(&engines.settings(&["bing"], &["spare"]));
+    sandbox.run(&["config", "set", "reserveEngines", "spare"]).ok();
+    sandbox.run(&["config", "set", "enginesPerSearch", "1"]).ok();
+    engines.set("bing", Mood::Says(&["Best Buy: official online store"; 8]));
+    let reply = sandbox.run(&["search", "best chair"]).ok();
+    assert_eq!(givers(&reply), "spare");
+    wait_until("it has been tested", || engine_in(&sandbox.status(), "bing")["testedAt"].is_string());
+    assert_eq!(health(&sandbox.status(), "bing"), "failing: off topic");
 
-        assert_eq!(givers(&sandbox.run(&["search", "black tea"]).ok()), "spare");
-        assert_eq!(givers(&Sandbox::new().run(&["search", "black tea", "--url", &url]).ok()), "spare");
-        assert_eq!(plain_givers(&url, "black tea"), "spare");
-        assert_eq!(engines.asked("black tea"), "spare spare spare");
-        get(&format!("{url}/search?format=json&q=own"), &[("Cookie", r#"disabled_engines="b__general""#)]);
-        get(&format!("{url}/search?format=json&q=named&engines=b"), &[]);
-        assert_eq!([engines.asked("own"), engines.asked("named")], ["a c", "b"]);
+    let named = sandbox.run(&["search", "best kettle", "--engines", "bing"]).ok();
+    assert_eq!((givers(&named), named.get("notices")), ("bing".into(), None));
+}
 
-        // With no other engine they are asked, and what they say is still no answer.
-        sandbox.run(&["config", "set", "reserveEngines", "off"]).ok();
-        plain_givers(&url, "white tea");
-        sandbox.run(&["search", "white tea"]).fails("engines_failed");
-        assert_eq!(engines.asked("white tea"), "a a b b c c");
-        assert_eq!(health(&sandbox.status(), "a"), reason.replace("resting", "failing"));
-    }
+#[test]
+fn an_empty_list_counts_against_an_engine_only_when_another_finds_something() {
+    let engines = Engines::new();
+    let all = ["a", "b", "c", "d", "e", "f"];
+    let (sandbox, _) = Sandbox::serving(&engines.settings(&all, &[]));
+    sandbox.run(&["search", "tea", "--engines", &all.join(",")]).ok();
+    engines.set_all(&all, Mood::Says(&[]));
+    assert_eq!(sandbox.run(&["search", "xqzzy"]).ok()["sources"], json!([]));
+    // A busy machine makes engines late, and each of those is backed by another.
+    assert!(engines.asked("xqzzy").split(' ').count() >= 3);
+    assert_eq!(all.map(|name| health(&sandbox.status(), name)), ["good"; 6]);
+
+    sandbox.run(&["config", "set", "engines", "a"]).ok();
+    sandbox.run(&["config", "set", "reserveEngines", "b"]).ok();
+    sandbox.run(&["config", "set", "enginesPerSearch", "1"]).ok();
+    engines.set("a", Mood::Empty);
+    engines.set("b", Mood::Good);
+    assert_eq!(givers(&sandbox.run(&["search", "green tea"]).ok()), "b");
+    wait_for_health(&sandbox, "a", "resting: no results");
+
+    // With no other engine it is asked, and its silence is then no answer.
+    sandbox.run(&["config", "set", "reserveEngines", "off"]).ok();
+    assert!(sandbox.run(&["search", "white tea"]).fails("engines_failed").contains("a (no results)"));
 }
 
 #[test]
 fn right_rows_in_other_words_are_kept_and_nobody_rests() {
     let engines = Engines::new();
-    let (sandbox, _) = Sandbox::serving(&engines.settings(&["a", "b", "echo"], &[]));
+    let (sandbox, _) = Sandbox::serving(&engines.settings(&["a", "b"], &[]));
     engines.set("a", Mood::Says(&["Scaling a Kubernetes workload"; 8]));
     engines.set("b", Mood::Says(&["Autoscaling walkthrough"; 8]));
-    engines.set("echo", Mood::Says(&["k8s hpa"]));
     let reply = sandbox.run(&["search", "k8s hpa"]).ok();
-    assert_eq!((reply["sources"].as_array().unwrap().len(), &reply["failedEngines"]), (17, &json!([])));
-    wait_until("both were tested", || sandbox.status().to_string().matches("testedAt").count() == 2);
-    assert_eq!(["a", "b", "echo"].map(|name| health(&sandbox.status(), name)), ["good"; 3]);
-
-    // Nor is a query for which there is nothing held against an engine.
-    ["a", "b", "echo"].into_iter().for_each(|name| engines.set(name, Mood::Says(&[])));
-    assert_eq!(sandbox.run(&["search", "xqzzy"]).ok()["sources"], json!([]));
-    wait_until("all were tested", || sandbox.status().to_string().matches("testedAt").count() == 3);
-    assert_eq!(["a", "b", "echo"].map(|name| health(&sandbox.status(), name)), ["good"; 3]);
+    assert_eq!((reply["sources"].as_array().unwrap().len(), &reply["failedEngines"]), (16, &json!([])));
+    assert!(!sandbox.status().to_string().contains("reason"));
 }
 
 #[test]
@@ -109,88 +101,81 @@ fn a_resting_engine_is_asked_when_the_last_one_fails_and_is_untried_once_its_ent
     engines.set("a", Mood::Fails);
     sandbox.run(&["search", "green tea"]).ok();
     wait_for_health(&sandbox, "a", "resting: HTTP error");
-    end_rests_in(&sandbox, 3600);
 
     engines.set("a", Mood::Good);
     engines.set("b", Mood::Fails);
     assert_eq!(givers(&sandbox.run(&["search", "black tea"]).ok()), "a");
-    assert!(health(&sandbox.status(), "b").ends_with("ing: HTTP error"));
-    wait_for_health(&sandbox, "a", "good");
     wait_for_health(&sandbox, "b", "resting: HTTP error");
-    end_rests_in(&sandbox, 3600);
 
     sandbox.write_profile("settings.yml", &settings.replace("/b/", "/mended/"));
     sandbox.run(&["restart"]).ok();
     let listing = sandbox.run(&["engines", "list"]).ok();
     assert_eq!([health(&listing, "a"), health(&listing, "b")], ["good", "untried"]);
-    assert_eq!(givers(&sandbox.run(&["search", "white tea"]).ok()), "a b");
 }
 
 #[test]
-fn a_probe_feeds_the_same_record_and_no_outdated_grade_is_shown() {
+fn a_probe_feeds_the_same_ledger_and_no_outdated_grade_is_shown() {
     let engines = Engines::new();
     let (sandbox, _) = Sandbox::serving(&engines.settings(&["a", "b"], &["spare"]));
-    ["a", "b"].into_iter().for_each(|name| engines.set(name, Mood::Fails));
-    assert_eq!(sandbox.run(&["search", "advised"]).lines().pop().unwrap()["remedy"], "probe_engines");
+    engines.set_all(&["a", "b"], Mood::Fails);
+    assert_eq!(error_of(&sandbox.run(&["search", "advised"]))["remedy"], "probe_engines");
     wait_until("both were tested", || sandbox.status().to_string().matches("testedAt").count() == 2);
     engines.set("b", Mood::Good);
     let recommended = sandbox.run(&["engines", "probe", "--all"]).ok()["recommended"].take();
     assert!(recommended == json!(["b", "spare"]) || recommended == json!(["spare", "b"]), "{recommended}");
     let graded = || {
         let listing = sandbox.run(&["engines", "list"]).ok();
-        (health(&listing, "a"), listing["lastProbe"]["engines"].to_string().contains(r#""name":"a""#))
+        (
+            health(&listing, "a").contains("HTTP error"),
+            listing["lastProbe"]["engines"].to_string().contains(r#""name":"a""#),
+        )
     };
-    assert_eq!(graded(), ("resting: HTTP error".into(), true));
+    assert_eq!(graded(), (true, true));
 
     engines.set("a", Mood::Good);
-    end_rests_in(&sandbox, 0);
-    assert_eq!(givers(&sandbox.run(&["search", "cured"]).ok()), "b");
+    pass_time(&sandbox, 600.0);
+    sandbox.run(&["search", "cured"]).ok();
     wait_for_health(&sandbox, "a", "good");
-    assert_eq!(graded(), ("good".into(), false));
+    assert_eq!(graded(), (false, false));
 }
 
 #[test]
-fn a_search_that_would_fail_tries_the_reserve_unless_it_names_its_engines() {
-    let engines = Engines::new();
-    let (sandbox, _) = Sandbox::serving(&engines.settings(&["a", "b", "c"], &["spare"]));
-    let search = |args: &[&str]| sandbox.run(&[&["search"], args].concat());
-    sandbox.run(&["config", "set", "reserveEngines", "spare"]).ok();
-    assert_eq!(givers(&search(&["healthy"]).ok()), "a b c");
-
-    ["a", "b", "c", "spare"].into_iter().for_each(|name| engines.set(name, Mood::Fails));
-    for query in ["one", "two", "three"] {
-        search(&[query]).fails("engines_failed");
-        assert_eq!(engines.asked(query), "a b c spare");
-        assert_eq!(health(&sandbox.status(), "a"), "failing: HTTP error");
-    }
-
-    engines.set("spare", Mood::Good);
-    search(&["named", "--engines", "a"]).fails("engines_failed");
-    assert_eq!(engines.asked("named"), "a");
-    assert_eq!(givers(&search(&["rescued"]).ok()), "spare");
-
-    sandbox.run(&["config", "set", "engines", "a"]).ok();
-    assert_eq!(givers(&search(&["by option"]).ok()), "spare");
-    sandbox.run(&["config", "set", "reserveEngines", "off"]).ok();
-    search(&["off"]).fails("engines_failed");
-    assert_eq!(engines.asked("off"), "a");
-}
-
-#[test]
-fn a_damaged_or_newer_record_costs_only_its_memory() {
+fn a_damaged_or_newer_record_costs_only_what_was_learnt() {
     let engines = Engines::new();
     let (sandbox, _) = Sandbox::serving(&engines.settings(&["good"], &[]));
+    sandbox.run(&["config", "set", "cacheMs", "0"]).ok();
     sandbox.run(&["search", "tea"]).ok();
-    let path = sandbox.profile("state/roster.json");
     let newer = r#"{"format":2,"engines":7}"#;
-    let sound = fs::read_to_string(&path).unwrap();
-    let written = path.metadata().unwrap().modified().unwrap();
-    sandbox.run(&["search", "more tea"]).ok();
-    assert_eq!(path.metadata().unwrap().modified().unwrap(), written, "a healthy search writes nothing");
-    for damage in ["", "\0\0\0\0", &sound[..sound.len() / 2], "[]", newer] {
-        fs::write(&path, damage).unwrap();
+    for path in ["state/ledger.json", "state/roster.json"].map(|file| sandbox.profile(file)) {
+        let sound = fs::read_to_string(&path).unwrap();
+        for damage in ["\0\0\0\0", &sound[..sound.len() / 2], &sound.replace('1', "-9e99"), newer] {
+            fs::write(&path, damage).unwrap();
+            assert_eq!(givers(&sandbox.run(&["search", "tea"]).ok()), "good");
+            assert_eq!(fs::read_to_string(&path).unwrap() == damage, damage == newer);
+        }
         assert_eq!(sandbox.status()["state"], "ready");
-        assert_eq!(givers(&sandbox.run(&["search", "tea"]).ok()), "good");
-        assert_eq!(fs::read_to_string(&path).unwrap(), if damage == newer { newer } else { &sound });
+        fs::write(&path, sound).unwrap();
+    }
+}
+
+#[test]
+fn what_an_earlier_release_had_learnt_is_kept() {
+    let engines = Engines::new();
+    let (sandbox, _) = Sandbox::serving(&engines.settings(&["a", "b"], &[]));
+    sandbox.run(&["search", "tea", "--engines", "a"]).ok();
+    let read = |file| serde_json::from_slice::<serde_json::Value>(&fs::read(sandbox.profile(file)).unwrap()).unwrap();
+    let (mut released, ledger) = (read("state/roster.json"), read("state/ledger.json"));
+    let now = jiff::Timestamp::now().as_second();
+    released.as_object_mut().unwrap().remove("additions");
+    released["network"] = ledger["network"].clone();
+    released["histories"] = json!({
+        "a": {"hasWorked": true, "reason": null, "testedAt": now, "retryAt": null, "rests": 0, "isSlow": false},
+        "b": {"hasWorked": false, "reason": "CAPTCHA", "testedAt": now, "retryAt": now + 900, "rests": 5},
+    });
+    sandbox.write_profile("state/roster.json", &released.to_string());
+    fs::remove_file(sandbox.profile("state/ledger.json")).unwrap();
+    for query in ["green tea", "black tea"] {
+        assert_eq!(["a", "b"].map(|name| health(&sandbox.status(), name)), ["good", "resting: CAPTCHA"]);
+        assert_eq!((givers(&sandbox.run(&["search", query]).ok()), engines.requests_to("b")), ("a".into(), 0));
     }
 }

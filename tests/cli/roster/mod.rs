@@ -1,28 +1,33 @@
 //! Search that finds things by itself: junk, the roster, sites and details, and the first install's check.
 
 mod advice;
+mod allowances;
 mod details;
 pub mod first_run;
+mod keys;
 mod learning;
+mod racing;
 
 use std::collections::HashMap;
 use std::fs;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::support::{Mock, Reply, Sandbox, get, mock_settings, wait_until};
+use crate::support::{Mock, Reply, Run, Sandbox, get, mock_settings, wait_until};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mood {
     Good,
-    Hangs,
-    Junk,
+    /// Answers once it has another mood.
+    Holds,
     Empty,
-    /// Gives these titles for any query but the tests'.
+    /// Gives these titles for a query of one or two words, which no test query is.
     Says(&'static [&'static str]),
     Fails,
+    Limits,
+    Denies,
 }
 
 /// Engines at `/NAME/` of one mock. Each is good until it is told otherwise.
@@ -37,17 +42,18 @@ impl Engines {
         let shared = moods.clone();
         let mock = Mock::new(move |request| {
             let name = request.path().trim_matches('/');
-            let mood = shared.lock().unwrap().get(name).copied().unwrap_or(Mood::Good);
+            let mood = || shared.lock().unwrap().get(name).copied().unwrap_or(Mood::Good);
+            let given_up_at = Instant::now() + Duration::from_secs(90);
+            while mood() == Mood::Holds && Instant::now() < given_up_at {
+                std::thread::sleep(Duration::from_millis(20));
+            }
             let query = request.param("q").unwrap();
-            let is_test = ["International Space Station", "上海交通大学"].contains(&&*query);
-            let titles = match mood {
+            let is_test = query.split(' ').count() > 2;
+            let titles = match mood() {
                 Mood::Fails => return Reply::new(500, ""),
-                Mood::Hangs => {
-                    std::thread::sleep(Duration::from_secs(60));
-                    vec![]
-                }
-                Mood::Empty => vec![],
-                Mood::Junk => vec!["Cheap flights"; 5],
+                Mood::Limits => return Reply::new(429, ""),
+                Mood::Denies => return Reply::new(403, ""),
+                Mood::Empty | Mood::Holds => vec![],
                 Mood::Says(titles) if !is_test => titles.to_vec(),
                 Mood::Good | Mood::Says(_) => vec![&*query; 5],
             };
@@ -67,10 +73,20 @@ impl Engines {
         let urls: Vec<_> = names.iter().map(|name| format!("{}/{name}", self.mock.url)).collect();
         let settings = mock_settings(&names.iter().copied().zip(urls.iter().map(String::as_str)).collect::<Vec<_>>());
         // SearXNG's own suspension would hide from the mock what the roster asks.
-        let settings = format!("search: {{ban_time_on_fail: 0}}\n{settings}");
+        let never = "{SearxEngineTooManyRequests: 0, SearxEngineAccessDenied: 0}";
+        let settings = format!("search: {{suspended_times: {never}}}\n{settings}");
         disabled.iter().fold(settings, |text, name| {
             text.replace(&format!("name: {name},"), &format!("name: {name}, disabled: true,"))
         })
+    }
+
+    fn set_all(&self, names: &[&str], mood: Mood) {
+        names.iter().for_each(|name| self.set(name, mood));
+    }
+
+    /// Of any query.
+    fn requests_to(&self, name: &str) -> usize {
+        self.mock.requests().iter().filter(|request| request.path().trim_matches('/') == name).count()
     }
 
     /// The engines that got this query, sorted, with spaces between.
@@ -111,25 +127,32 @@ fn wait_for_health(sandbox: &Sandbox, name: &str, expected: &str) {
     wait_until(&format!("{name} is {expected}"), || health(&sandbox.status(), name) == expected);
 }
 
+fn engine_in<'a>(shown: &'a Value, name: &str) -> &'a Value {
+    let found = shown["engines"].as_array().unwrap().iter().find(|engine| engine["name"] == name);
+    found.unwrap_or_else(|| panic!("no {name} in {shown}"))
+}
+
+/// The error that ends a run.
+fn error_of(run: &Run) -> Value {
+    run.fails("engines_failed");
+    run.lines().pop().unwrap()
+}
+
 /// As `status` or `engines list` shows it, such as `resting: timeout`.
 fn health(shown: &Value, name: &str) -> String {
-    let engine = shown["engines"].as_array().unwrap().iter().find(|engine| engine["name"] == name).unwrap();
+    let engine = engine_in(shown, name);
     let words = [&engine["health"], &engine["reason"]].into_iter().filter_map(Value::as_str);
     words.collect::<Vec<_>>().join(": ")
 }
 
-/// Stands in for the clock: every rest ends in so many seconds.
-fn end_rests_in(sandbox: &Sandbox, seconds: i64) {
-    let path = sandbox.profile("state/roster.json");
-    // A test in the background writes the record too.
+/// Stands in for the clock: the ledger was last written so much earlier.
+fn pass_time(sandbox: &Sandbox, seconds: f64) {
+    let path = sandbox.profile("state/ledger.json");
+    // A test in the background writes the ledger too.
     let lock = fs::File::create(path.with_extension("lock")).unwrap();
     lock.lock().unwrap();
-    let mut record: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-    for history in
-        record["histories"].as_object_mut().unwrap().values_mut().filter(|history| history["retryAt"].is_i64())
-    {
-        history["retryAt"] = json!(jiff::Timestamp::now().as_second() + seconds);
-    }
-    fs::write(path.with_extension("new"), record.to_string()).unwrap();
+    let mut ledger: Value = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
+    ledger["clock"]["wall"] = json!(ledger["clock"]["wall"].as_f64().unwrap() - seconds);
+    fs::write(path.with_extension("new"), ledger.to_string()).unwrap();
     fs::rename(path.with_extension("new"), path).unwrap();
 }

@@ -1,76 +1,63 @@
-//! Tells an engine's results from junk. Some engines answer a client that they distrust with unrelated pages.
+//! Compares the engines' lists of one search. Some engines answer a client that they distrust with other pages.
 //!
 //! Right results may use other words than the query, so a doubt only moves them to the end.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::failure::{FailedEngine, OFF_TOPIC};
-use super::reply::{Reply, Source};
-use super::topic::{Topic, is_large_share};
+use crate::provider::{FailedEngine, Fit, MIN_ROWS_TO_JUDGE, OFF_TOPIC, Reply, Source, Topic, is_large_share};
 use crate::words;
 
-/// A shorter list says too little about its engine.
-const MIN_ROWS_TO_DOUBT: usize = 4;
 const ROWS_OF_FULL_LIST: usize = 5;
 /// Two lists with so many recurring words in common are about the same thing.
 const WORDS_OF_AGREEMENT: usize = 3;
 
-/// What the words say of each engine's list.
 #[derive(Default)]
 pub struct Judgement {
-    pub on_topic: BTreeSet<String>,
-    pub doubtful: BTreeSet<String>,
-    /// The doubtful ones that have nothing to do with the query or with any other list, while a full list is on topic.
-    unrelated: BTreeSet<String>,
-}
-
-struct Row<'a> {
-    source: &'a Source,
-    text: String,
+    has_good_list: bool,
+    doubtful: BTreeSet<String>,
+    junk: BTreeSet<String>,
 }
 
 impl Judgement {
-    pub fn of(topic: &Topic, sources: &[Source]) -> Self {
-        let rows: Vec<_> = sources.iter().map(|source| Row { source, text: source.text() }).collect();
-        let mut lists = BTreeMap::<&String, Vec<&Row>>::new();
-        for row in &rows {
-            row.source.engines.iter().for_each(|engine| lists.entry(engine).or_default().push(row));
+    /// `suspects` are engines that failed their test with junk, so that their doubtful lists are junk too.
+    pub fn of(topic: &Topic, sources: &[Source], suspects: &[FailedEngine]) -> Self {
+        let mut lists = BTreeMap::<&String, Vec<&Source>>::new();
+        for source in sources {
+            source.engines.iter().for_each(|engine| lists.entry(engine).or_default().push(source));
         }
-        let mut judgement = Self::default();
-        for (&engine, list) in &lists {
-            if topic.fits(&list.iter().map(|row| row.text.as_str()).collect::<Vec<_>>()) {
-                judgement.on_topic.insert(engine.clone());
-            } else if list.len() >= MIN_ROWS_TO_DOUBT {
-                judgement.doubtful.insert(engine.clone());
-            }
-        }
-        if judgement.on_topic.iter().any(|engine| lists[engine].len() >= ROWS_OF_FULL_LIST) {
-            let is_unrelated = |engine: &&String| {
-                let others = lists.iter().filter(|(other, _)| *other != engine).map(|(_, list)| list.as_slice());
-                is_plainly_unrelated(topic, &lists[engine], others)
+        let fits: Vec<_> = lists.iter().map(|(engine, list)| (*engine, list, topic.fit(list))).collect();
+        let good = || fits.iter().filter(|(.., fit)| *fit == Fit::OnTopic);
+        let has_full_list = good().any(|(_, list, _)| list.len() >= ROWS_OF_FULL_LIST);
+        let mut judgement = Self { has_good_list: good().next().is_some(), ..Self::default() };
+        for (engine, list, fit) in fits.iter().filter(|(.., fit)| *fit != Fit::OnTopic) {
+            let is_suspect = suspects.iter().any(|suspect| suspect.name == **engine);
+            let others = lists.iter().filter(|(other, _)| *other != engine).map(|(_, list)| list.as_slice());
+            let shared_pages = list.iter().filter(|source| source.engines.len() > 1).count();
+            let is_junk = match fit {
+                _ if is_large_share(shared_pages, list.len()) => false,
+                Fit::OneWord => true,
+                _ if is_suspect => true,
+                _ if list.len() < MIN_ROWS_TO_JUDGE => continue,
+                _ => has_full_list && shared_pages == 0 && is_unrelated(topic, list, others),
             };
-            judgement.unrelated = judgement.doubtful.iter().filter(is_unrelated).cloned().collect();
+            if is_junk { &mut judgement.junk } else { &mut judgement.doubtful }.insert((*engine).clone());
         }
         judgement
     }
 
-    /// No list is on topic, though one is long enough to judge.
-    pub fn is_all_doubtful(&self) -> bool {
-        self.on_topic.is_empty() && !self.doubtful.is_empty()
-    }
-
-    /// Drops what is plainly unrelated, moves what is doubtful to the end, and says so.
+    /// Drops the junk, moves what is doubtful to the end, and says so.
     pub fn apply(&self, topic: &Topic, reply: &mut Reply) {
-        // Without a list that is on topic, the query may be at fault.
-        if self.is_all_doubtful() {
+        // Beside a good list, a row of junk that is right by chance does no harm.
+        let is_right = |source: &Source| self.has_good_list && topic.fits_row(&source.text());
+        reply.sources.retain(|source| !is_only_from(source, &self.junk) || is_right(source));
+        reply.failed_engines.extend(self.junk.iter().map(|name| FailedEngine::new(name, OFF_TOPIC)));
+        if !self.has_good_list {
+            // The query may be at fault.
             let notice = "These results share few words with the query, so they may be unrelated. Check its spelling, or try other words.";
-            return reply.notices.push(notice.into());
+            return reply.notices.extend((!self.doubtful.is_empty()).then(|| notice.into()));
         }
-        reply.sources.retain(|source| !is_only_from(source, &self.unrelated) || topic.touches(&source.text()));
-        reply.failed_engines.extend(self.unrelated.iter().map(|name| FailedEngine::new(name, OFF_TOPIC)));
-
-        let is_doubtful = |source: &mut Source| is_only_from(source, &self.doubtful) && !topic.fits_row(&source.text());
-        let last: Vec<_> = reply.sources.extract_if(.., is_doubtful).collect();
+        let not_good = &self.doubtful | &self.junk;
+        let last: Vec<_> = reply.sources.extract_if(.., |row| is_only_from(row, &not_good) && !is_right(row)).collect();
         let engines: BTreeSet<_> = last.iter().flat_map(|source| &source.engines).map(String::as_str).collect();
         if !engines.is_empty() {
             let engines = Vec::from_iter(engines).join(", ");
@@ -86,18 +73,18 @@ fn is_only_from(source: &Source, engines: &BTreeSet<String>) -> bool {
     !source.engines.is_empty() && source.engines.iter().all(|name| engines.contains(name))
 }
 
-fn is_plainly_unrelated<'a>(topic: &Topic, list: &[&Row], mut others: impl Iterator<Item = &'a [&'a Row<'a>]>) -> bool {
-    let touches_query = is_large_share(list.iter().filter(|row| topic.touches(&row.text)).count(), list.len());
-    let shares_a_page = list.iter().any(|row| row.source.engines.len() > 1);
+/// Whether it has nothing to do with the query, or with any other list.
+fn is_unrelated<'a>(topic: &Topic, list: &[&Source], mut others: impl Iterator<Item = &'a [&'a Source]>) -> bool {
+    let touches_query = is_large_share(list.iter().filter(|row| topic.touches(&row.text())).count(), list.len());
     let own_words = recurring_words(list);
-    let agrees = |other: &[&Row]| recurring_words(other).intersection(&own_words).count() >= WORDS_OF_AGREEMENT;
-    !touches_query && !shares_a_page && !others.any(agrees)
+    let agrees = |other: &[&Source]| recurring_words(other).intersection(&own_words).count() >= WORDS_OF_AGREEMENT;
+    !touches_query && !others.any(agrees)
 }
 
 /// The words of many titles and snippets of a list.
-fn recurring_words(list: &[&Row]) -> BTreeSet<String> {
+fn recurring_words(list: &[&Source]) -> BTreeSet<String> {
     let mut rows_with = BTreeMap::<String, usize>::new();
-    for Row { source, .. } in list {
+    for source in list {
         let texts = [&source.title, &source.snippet].into_iter().flatten();
         let words: BTreeSet<_> = texts.flat_map(|text| words::keywords(text)).collect();
         words.into_iter().for_each(|word| *rows_with.entry(word).or_default() += 1);
@@ -128,7 +115,7 @@ mod tests {
         let sources = lists.iter().flat_map(|list| vec![row(list); list.1]).collect();
         let mut reply = Reply { sources, ..Reply::default() };
         let topic = Topic::of(query);
-        Judgement::of(&topic, &reply.sources).apply(&topic, &mut reply);
+        Judgement::of(&topic, &reply.sources, &[]).apply(&topic, &mut reply);
         reply
     }
 
@@ -177,7 +164,7 @@ mod tests {
         for (query, title, rows, others_title, expected) in [
             ("rust borrow checker", "Cheap flights to Rome", 10, "The borrow checker", Dropped),
             ("rust borrow checker", "Cheap flights to Rome", 4, "The borrow checker", GoesLast),
-            ("rust borrow checker", "Rust, the survival game", 10, "The borrow checker", GoesLast),
+            ("rust borrow checker", "Rust, the survival game", 10, "The borrow checker", Dropped),
             ("how to brew tea", "How to lose weight", 10, "Brewing tea", Dropped),
             ("上海交通大学", "上海旅游攻略", 10, "上海交通大學", GoesLast),
             ("which tea won a prize in China this week", "More rain this week", 10, "A prize for China's tea", Dropped),
@@ -187,6 +174,30 @@ mod tests {
             ("k8s hpa", "Scaling pods in a Kubernetes cluster", 10, "K8s HPA: pods of a Kubernetes cluster", GoesLast),
         ] {
             assert_eq!(fate(query, title, rows, others_title), expected, "{query}: {title}");
+        }
+    }
+
+    #[test]
+    fn a_list_for_one_word_is_a_failure_unless_right_results_could_lack_the_others() {
+        for (query, title, is_junk) in [
+            ("best ergonomic office chair", "Best Buy: shop now and save", true),
+            ("how to fix a leaking faucet", "FIX: definition and meaning", true),
+            ("jaguar speed", "Jaguar: luxury cars", true),
+            ("python asyncio tutorial", "Tutorial: definition", true),
+            ("рецепты блинов гречневых", "Рецепты на каждый день", true),
+            ("北京 烤鸭 做法", "北京旅游攻略", true),
+            ("automobile insurance", "Car insurance", false),
+            ("python k8s", "The Kubernetes client for Python", false),
+            ("rust 所有权", "Ownership in Rust", false),
+            ("rust ownership", "Rust 的所有权", false),
+            ("Berlin Sehenswürdigkeiten", "Top attractions in Berlin", false),
+            ("Berlin sights", "Sehenswürdigkeiten in Berlin", false),
+            ("docker Netzwerk einrichten", "Docker network setup", false),
+            ("tokio frobnicate site:docs.example", "Tokio", false),
+        ] {
+            let reply = judged(query, &[("only", 10, title)]);
+            let expected = if is_junk { (0, 1, 0) } else { (10, 0, 1) };
+            assert_eq!((reply.sources.len(), reply.failed_engines.len(), reply.notices.len()), expected, "{query}");
         }
     }
 
