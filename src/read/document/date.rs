@@ -5,19 +5,20 @@ use jiff::fmt::rfc2822;
 
 use crate::sys::text::iso_date;
 
+/// In English, German, French, Spanish, Italian, Portuguese, Dutch, Polish and Russian, as dates spell them.
 const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
+    "january januar jänner janvier enero gennaio janeiro januari stycznia января",
+    "february februar février febrero febbraio fevereiro februari lutego февраля",
+    "march märz mrz mars marzo março maart marca марта",
+    "april avril abril aprile kwietnia апреля",
+    "may mai mayo maggio maio mei maja мая",
+    "june juni juin junio giugno junho czerwca июня",
+    "july juli juillet julio luglio julho lipca июля",
+    "august août agosto augustus sierpnia августа",
+    "september septembre septiembre settembre setembro września сентября",
+    "october oktober octobre octubre ottobre outubro października октября",
+    "november novembre noviembre novembro listopada ноября",
+    "december dezember décembre diciembre dicembre dezembro grudnia декабря",
 ];
 /// A year outside these is a placeholder, or no year.
 const YEARS: std::ops::RangeInclusive<i16> = 1971..=2100;
@@ -25,6 +26,9 @@ const YEARS: std::ops::RangeInclusive<i16> = 1971..=2100;
 /// The first date in a short text, as ISO 8601. One that could be read two ways, such as 3/4/2024, is none.
 pub fn date(text: &str) -> Option<String> {
     let text = text.trim();
+    if text.bytes().filter(u8::is_ascii_digit).count() <= "2024".len() {
+        return None;
+    }
     let has_real_year =
         |iso: &String| iso.get(..4).and_then(|year| year.parse().ok()).is_some_and(|it| YEARS.contains(&it));
     let in_mail_format = || iso_date(&rfc2822::parse(text).ok()?.strftime("%FT%T%:z").to_string());
@@ -48,7 +52,7 @@ fn in_words(text: &str) -> Option<Date> {
             _ if first.year().is_some() && (is_chinese || is_joined_by(&["-", "/", "."])) => {
                 (first, second.number().or(second.month())?, third)
             }
-            _ if first.month().is_some() => (third, first.month()?, second),
+            _ if first.month().is_some() && second.number().is_some() => (third, first.month()?, second),
             _ if second.month().is_some() => (third, second.month()?, first),
             _ if !is_joined_by(&["-", "/", "."]) => return None,
             _ if !could_be_month(second) => (third, first.number()?, second),
@@ -62,14 +66,15 @@ fn in_words(text: &str) -> Option<Date> {
 }
 
 fn tokens(text: &str) -> Vec<Token<'_>> {
+    // Chinese and Korean write their words for year and month between the numbers.
+    let is_gap = |letter: char| !letter.is_alphanumeric() || letter >= '\u{2e80}';
     let mut tokens = Vec::new();
-    let mut rest = text.trim_start_matches(|letter: char| !letter.is_ascii_alphanumeric());
+    let mut rest = text.trim_start_matches(is_gap);
     while let Some(first) = rest.chars().next() {
-        let is_alike =
-            |letter: char| letter.is_ascii_alphanumeric() && letter.is_ascii_digit() == first.is_ascii_digit();
-        let (text, after) = rest.split_at(rest.find(|letter| !is_alike(letter)).unwrap_or(rest.len()));
-        rest = after.trim_start_matches(|letter: char| !letter.is_ascii_alphanumeric());
-        if !matches!(text, "st" | "nd" | "rd" | "th" | "of") {
+        let is_other = |letter: char| is_gap(letter) || letter.is_ascii_digit() != first.is_ascii_digit();
+        let (text, after) = rest.split_at(rest.find(is_other).unwrap_or(rest.len()));
+        rest = after.trim_start_matches(is_gap);
+        if !matches!(text, "st" | "nd" | "rd" | "th" | "of" | "de" | "er") {
             tokens.push(Token { text, gap: &after[..after.len() - rest.len()] });
         }
     }
@@ -86,7 +91,8 @@ impl Token<'_> {
     }
 
     fn month(&self) -> Option<i8> {
-        let names_it = |(name, _): &(&str, i8)| self.text.len() >= 3 && name.starts_with(self.text);
+        let names_it =
+            |(names, _): &(&str, i8)| self.text.len() >= 3 && names.split(' ').any(|it| it.starts_with(self.text));
         MONTHS.into_iter().zip(1..).find(names_it).map(|(_, number)| number)
     }
 }
@@ -104,6 +110,9 @@ mod tests {
             "2024年3月14日 10:00",
             "14.3.2024",
             "3/14/2024",
+            "Donnerstag, 14. März 2024",
+            "14 de marzo de 2024",
+            "14 марта 2024 г.",
         ] {
             assert_eq!(date(text).as_deref(), Some("2024-03-14"), "{text}");
         }

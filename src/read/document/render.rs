@@ -227,7 +227,7 @@ impl Writer<'_> {
 
 fn write_inline(markdown: &mut String, text: &Text, range: Range<usize>, links: Links) {
     let mut written = range.start;
-    if links == Links::Targets {
+    if links == Links::Targets || text.is_picture() {
         for (label, url) in text.links_in(range.clone()) {
             let says_its_address = text.as_str()[label.clone()].trim_end_matches('/') == url.trim_end_matches('/');
             if says_its_address {

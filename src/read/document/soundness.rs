@@ -24,7 +24,10 @@ impl Document {
             let text = block.text.as_str();
             let written = &rendered.markdown[rendered.ranges[at].clone()];
             let first_line = text.lines().next().unwrap_or_default();
-            assert!(links == Links::Targets || written.contains(first_line), "{written:?} lacks {first_line:?}");
+            assert!(
+                links == Links::Targets || block.text.is_picture() || written.contains(first_line),
+                "{written:?} lacks {first_line:?}"
+            );
 
             let middle = text.floor_char_boundary(text.len() / 2);
             assert!(rendered.markdown.is_char_boundary(rendered.position(self, at, middle)));

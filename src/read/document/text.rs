@@ -61,6 +61,11 @@ impl Text {
         self.links.iter().map(move |span| Link { text: label(span), url: span.url.clone() })
     }
 
+    /// It is `!` and one link, which Markdown makes a picture of.
+    pub(super) fn is_picture(&self) -> bool {
+        self.text.starts_with('!') && self.links.first().is_some_and(|span| span.range == (1..self.len()))
+    }
+
     /// The links that reach into a range, each cut to it.
     pub(super) fn links_in(&self, within: Range<usize>) -> impl Iterator<Item = (Range<usize>, &str)> {
         let first = self.links.partition_point(|span| span.range.end <= within.start);

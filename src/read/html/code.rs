@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::inline::is_struck;
-use super::outline::{Outline, is_block};
+use super::tree::{FlatTree, is_block};
 use super::writer::Source;
 use crate::read::document::{subscript, superscript};
 
 const LANGUAGE_PREFIXES: [&str; 5] = ["language-", "lang-", "highlight-source-", "highlight-", "src-"];
 const NO_LANGUAGE: [&str; 6] = ["default", "none", "text", "plaintext", "plain", "nohighlight"];
+const LINE_NUMBER_WORDS: &str = "gutter lineno linenos linenumber linenodiv ln lnt";
 const MAX_LINE_NUMBER_SIZE: f32 = 6.0;
 
 pub struct Listing {
@@ -18,17 +19,18 @@ pub struct Listing {
 
 /// One `pre` can hold a program in several variants, of which a style sheet shows one at a time.
 pub fn listings(source: Source, at: usize) -> Vec<Listing> {
-    let outline = source.outline;
-    let parts: Vec<_> = outline.children(at).filter(|&it| source.kept[it] && outline.nodes[it].total > 0.0).collect();
-    let is_program = |part: &usize| named_language(outline, *part).is_some() || has_lines(outline, *part);
-    let are_variants = parts.len() > 1 && parts.iter().all(|part| outline.tag(*part) == "code" && is_program(part));
+    let tree = source.tree;
+    let parts: Vec<_> =
+        tree.children(at).filter(|&it| source.content.keeps(it) && tree.nodes[it].total > 0.0).collect();
+    let is_program = |part: &usize| named_language(tree, *part).is_some() || has_lines(tree, *part);
+    let are_variants = parts.len() > 1 && parts.iter().all(|part| tree.tag(*part) == "code" && is_program(part));
     let nodes = if are_variants { parts } else { vec![at] };
-    let listing = |node| Listing { language: language(outline, node).unwrap_or_default(), text: text(source, node) };
-    nodes.into_iter().map(listing).filter(|listing| !is_gutter(outline, at, &listing.text)).collect()
+    let listing = |node| Listing { language: language(tree, node).unwrap_or_default(), text: text(source, node) };
+    nodes.into_iter().map(listing).collect()
 }
 
-fn has_lines(outline: &Outline, at: usize) -> bool {
-    outline.nodes[at].dom.text().trim().contains('\n')
+fn has_lines(tree: &FlatTree, at: usize) -> bool {
+    tree.nodes[at].dom.text().trim().contains('\n')
 }
 
 fn text(source: Source, at: usize) -> String {
@@ -47,17 +49,17 @@ struct Code<'a> {
 impl Code<'_> {
     /// Highlighters end a line with a newline, a `br`, or an element for each line.
     fn add_children(&mut self, at: usize) {
-        let outline = self.source.outline;
+        let tree = self.source.tree;
         let mut ends_line = false;
-        for child in outline.children(at).filter(|&child| self.source.kept[child]) {
-            let tag = outline.tag(child);
-            let is_line = is_line(outline, child);
+        for child in tree.children(at).filter(|&child| self.source.content.keeps(child)) {
+            let tag = tree.tag(child);
+            let is_line = is_line(tree, child);
             let has_own_line_end = matches!(tag, "" | "br");
             if (ends_line || is_line) && !has_own_line_end && !self.is_at_line_start() {
                 self.text.push('\n');
             }
             if is_line {
-                self.text.push_str(diff_sign(outline, child));
+                self.text.push_str(diff_sign(tree, child));
             }
             self.add(child);
             ends_line = is_line;
@@ -65,16 +67,16 @@ impl Code<'_> {
     }
 
     fn add(&mut self, at: usize) {
-        let outline = self.source.outline;
-        let node = &outline.nodes[at];
+        let tree = self.source.tree;
+        let node = &tree.nodes[at];
         match node.tag() {
             "" => self.text.push_str(&node.dom.text().replace('\u{a0}', " ")),
             "br" => self.text.push('\n'),
-            "sup" => self.text.push_str(&superscript(&outline.text(at))),
-            "sub" => self.text.push_str(&subscript(&outline.text(at))),
-            _ if node.total > 0.0 && is_struck(outline, at) => self.text.extend(["~~", &node.dom.text(), "~~"]),
-            _ => match number_in(outline, at).filter(|_| self.is_at_line_start()) {
-                Some(_) if cannot_be_selected(outline, at) => {}
+            "sup" => self.text.push_str(&superscript(&tree.text(at))),
+            "sub" => self.text.push_str(&subscript(&tree.text(at))),
+            _ if node.total > 0.0 && is_struck(tree, at) => self.text.extend(["~~", &node.dom.text(), "~~"]),
+            _ => match number_in(tree, at).filter(|_| self.is_at_line_start()) {
+                Some(_) if cannot_be_selected(tree, at) || node.is_named(LINE_NUMBER_WORDS) => {}
                 Some(number) => {
                     let start = self.text.len();
                     self.text.push_str(&node.dom.text());
@@ -112,20 +114,20 @@ impl Code<'_> {
     }
 }
 
-fn is_line(outline: &Outline, at: usize) -> bool {
-    let node = &outline.nodes[at];
+fn is_line(tree: &FlatTree, at: usize) -> bool {
+    let node = &tree.nodes[at];
     let is_classed = || node.attribute("class").split_whitespace().any(|it| it == "line" || it.ends_with("-line"));
     let follows_its_like = || node.dom.prev_sibling().is_some_and(|before| before.has_name("code"));
     match node.tag() {
         "" | "td" => false,
-        "code" if outline.tag(node.parent) == "pre" && follows_its_like() => true,
+        "code" if tree.tag(node.parent) == "pre" && follows_its_like() => true,
         tag => is_block(tag) || is_classed(),
     }
 }
 
 /// A style sheet may draw it. Without it, the old line and the new would read as one program.
-fn diff_sign(outline: &Outline, line: usize) -> &'static str {
-    let node = &outline.nodes[line];
+fn diff_sign(tree: &FlatTree, line: usize) -> &'static str {
+    let node = &tree.nodes[line];
     let sign = match () {
         _ if !node.lists("class", "diff") => return "",
         _ if node.lists("class", "remove") => "- ",
@@ -136,39 +138,44 @@ fn diff_sign(outline: &Outline, line: usize) -> &'static str {
 }
 
 /// Of an element that holds one text and nothing else.
-fn number_in(outline: &Outline, at: usize) -> Option<usize> {
-    let node = &outline.nodes[at];
+fn number_in(tree: &FlatTree, at: usize) -> Option<usize> {
+    let node = &tree.nodes[at];
     let is_number_sized = node.total > 0.0 && node.total <= MAX_LINE_NUMBER_SIZE;
-    let mut texts = outline.span(at).filter(|&inner| matches!(outline.tag(inner), "" | "br"));
+    let mut texts = tree.span(at).filter(|&inner| matches!(tree.tag(inner), "" | "br"));
     (is_number_sized && texts.nth(1).is_none()).then(|| node.dom.text().trim().parse().ok())?
 }
 
-fn cannot_be_selected(outline: &Outline, at: usize) -> bool {
-    let node = &outline.nodes[at];
+fn cannot_be_selected(tree: &FlatTree, at: usize) -> bool {
+    let node = &tree.nodes[at];
     node.has_style("user-select", "none")
         || node.has_style("-webkit-user-select", "none")
         || node.lists("class", "select-none")
         || &*node.attribute("aria-hidden") == "true"
 }
 
-/// A listing of line numbers alone, in the cell before the code's.
-fn is_gutter(outline: &Outline, at: usize, text: &str) -> bool {
-    let only_counts = || text.split_whitespace().zip(1..).all(|(word, number)| word.parse() == Ok(number));
-    let is_before_code = || {
-        let cell = outline.ancestors(at).take(3).find(|&above| outline.tag(above) == "td");
-        let next = cell.and_then(|cell| outline.nodes[cell].dom.next_element_sibling());
-        next.is_some_and(|next| next.descendants_it().any(|inner| inner.has_name("pre")))
+/// A cell of line numbers alone, before the code's.
+pub fn is_gutter(tree: &FlatTree, cell: usize) -> bool {
+    let is_code = |at: usize| tree.span(at).any(|inner| tree.nodes[inner].in_code);
+    let counts_up = || {
+        let numbers: Option<Vec<usize>> = tree.text(cell).split(' ').map(|word| word.parse().ok()).collect();
+        let is_marked = is_code(cell) || tree.nodes[cell].is_named(LINE_NUMBER_WORDS);
+        is_marked
+            && numbers.is_some_and(|numbers| numbers.windows(2).all(|pair| pair[1].checked_sub(1) == Some(pair[0])))
     };
-    outline.tag(at) == "pre" && only_counts() && is_before_code()
+    let is_first = || tree.previous_with_text(cell).is_none();
+    let is_before_code =
+        || tree.next_with_text(cell).is_some_and(|next| is_code(next) && tree.next_with_text(next).is_none());
+    let is_listing = || tree.nodes[cell].is_named(LINE_NUMBER_WORDS) || tree.span(cell).any(|it| tree.tag(it) == "pre");
+    tree.tag(cell) == "td" && is_first() && is_listing() && is_before_code() && counts_up()
 }
 
-fn language(outline: &Outline, at: usize) -> Option<String> {
-    let mut near = outline.span(at).take(2).chain(outline.ancestors(at).take(2));
-    near.find_map(|node| named_language(outline, node))
+fn language(tree: &FlatTree, at: usize) -> Option<String> {
+    let mut near = tree.span(at).take(2).chain(tree.ancestors(at).take(2));
+    near.find_map(|node| named_language(tree, node))
 }
 
-fn named_language(outline: &Outline, at: usize) -> Option<String> {
-    let node = &outline.nodes[at];
+fn named_language(tree: &FlatTree, at: usize) -> Option<String> {
+    let node = &tree.nodes[at];
     let classes = node.attribute("class");
     let without_prefix = |class| LANGUAGE_PREFIXES.iter().find_map(|prefix| str::strip_prefix(class, prefix));
     let in_class = classes.split_whitespace().find_map(without_prefix).map(str::to_owned);

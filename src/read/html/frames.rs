@@ -3,7 +3,8 @@
 use dom_query::Document as Dom;
 use url::Url;
 
-use crate::read::document::{Builder, Document, Kind, Text};
+use super::media;
+use crate::read::document::{Builder, Document, Kind};
 use crate::sys::text::single_spaced;
 
 /// Nothing for any other page.
@@ -16,10 +17,7 @@ pub fn list(dom: &Dom, base: &Url) -> Option<Document> {
     for frame in dom.select("frame[src]").nodes() {
         let Ok(url) = base.join(&frame.attr_or("src", "")) else { continue };
         let name = frame.attr("title").or_else(|| frame.attr("name")).unwrap_or_else(|| "Frame".into());
-        let mut text = Text::from(format!("{}: ", single_spaced(&name)).as_str());
-        let start = text.len();
-        text.push(url.as_str());
-        text.link(start, &url);
+        let text = media::linked(&format!("{}: ", single_spaced(&name)), url.as_str(), &url);
         builder.add(Kind::Item { number: None }, text);
     }
     builder.close(list);

@@ -2,8 +2,8 @@
 
 use dom_query::NodeRef;
 
-use super::names::{Role, lists, words};
-use super::outline::{Node, Outline, ends_sentence};
+use super::names::{lists, shares, words};
+use super::tree::{FlatTree, Node, ends_sentence};
 use super::writer::Source;
 use crate::sys::text::single_spaced;
 
@@ -26,20 +26,21 @@ const MAX_NODES_BEFORE: usize = 6;
 
 /// Of a cell with no words of its own: what the page tells a screen reader, or else what the icon's name says.
 pub fn in_cell(source: Source, cell: usize) -> Option<String> {
-    let nodes = || source.outline.span(cell).skip(1);
-    let by_name = || nodes().find_map(|at| sign_by_name(&source.outline.nodes[at]));
-    nodes().find_map(|at| told(source, at)).or_else(|| by_name().map(str::to_owned))
+    let nodes = || source.tree.span(cell).skip(1);
+    let by_name = || nodes().find_map(|at| sign_by_name(&source.tree.nodes[at]));
+    nodes().find_map(|at| label(source.tree.nodes[at].dom)).or_else(|| by_name().map(str::to_owned))
 }
 
 /// The sign before each item's words, in a list that has both, as for what a plan includes and what it does not.
 pub fn before_items(source: Source, items: &[usize]) -> Vec<Option<&'static str>> {
-    let outline = source.outline;
+    let tree = source.tree;
     let sign_at = |at: usize| {
-        let label = told(source, at).map(|label| words(&[&label])).filter(|words| words.len() <= MAX_SIGN_WORDS);
-        label.and_then(|words| sign(&words)).or_else(|| sign_by_name(&outline.nodes[at]))
+        let label =
+            label(tree.nodes[at].dom).map(|label| words(&label)).filter(|it| it.split(' ').count() <= MAX_SIGN_WORDS);
+        label.and_then(|words| sign(&words)).or_else(|| sign_by_name(&tree.nodes[at]))
     };
     let sign_of = |&item: &usize| {
-        let first_word = outline.span(item).find(|&at| source.kept[at] && outline.nodes[at].size > 0.0)?;
+        let first_word = tree.span(item).find(|&at| source.content.keeps(at) && tree.nodes[at].size > 0.0)?;
         (item + 1..first_word).find_map(sign_at)
     };
     let signs: Vec<_> = items.iter().map(sign_of).collect();
@@ -47,9 +48,9 @@ pub fn before_items(source: Source, items: &[usize]) -> Vec<Option<&'static str>
 }
 
 /// An emoji, or a picture that stands for a word, as in "Click the [Settings] icon".
-pub fn in_sentence(outline: &Outline, at: usize) -> Option<String> {
-    let node = &outline.nodes[at];
-    let line = outline.nodes[node.block].line;
+pub fn in_sentence(tree: &FlatTree, at: usize) -> Option<String> {
+    let node = &tree.nodes[at];
+    let line = tree.nodes[node.block].line;
     if node.total > 0.0 || line == 0.0 || !(node.tag() == "img" || &*node.attribute("role") == "img") {
         return None;
     }
@@ -58,41 +59,32 @@ pub fn in_sentence(outline: &Outline, at: usize) -> Option<String> {
         return Some(label);
     }
     let before = (node.block + 1..at).rev().take(MAX_NODES_BEFORE);
-    let mut in_line =
-        before.take_while(|&other| outline.nodes[other].block == node.block && outline.tag(other) != "br");
-    let text = outline.text(in_line.find(|&other| outline.nodes[other].size > 0.0)?);
+    let mut in_line = before.take_while(|&other| tree.nodes[other].block == node.block && tree.tag(other) != "br");
+    let text = tree.text(in_line.find(|&other| tree.nodes[other].size > 0.0)?);
     let goes_on = line >= MIN_SENTENCE_SIZE && !ends_sentence(&text);
     (!node.in_link && (goes_on || text.ends_with([':', '：']))).then(|| format!("[{label}]"))
 }
 
-fn told(source: Source, at: usize) -> Option<String> {
-    let node = &source.outline.nodes[at];
-    match source.roles[at] {
-        Role::Aid if node.total > 0.0 => Some(source.outline.text(at)),
-        _ => label(node.dom),
-    }
-}
-
-fn label(element: NodeRef) -> Option<String> {
+pub fn label(element: NodeRef) -> Option<String> {
     let in_drawing = element.children_it(false).find(|child| child.has_name("title")).map(|title| title.text());
     let labels = [element.attr("alt"), element.attr("aria-label"), in_drawing, element.attr("title")];
     labels.iter().flatten().map(|label| single_spaced(label)).find(|label| !is_placeholder(label))
 }
 
 /// Such as `leaf.png` or `[IMG]`.
-fn is_placeholder(label: &str) -> bool {
+pub fn is_placeholder(label: &str) -> bool {
     let last_part = label.rsplit('.').next().unwrap_or_default();
     label.is_empty() || lists(PLACEHOLDER_WORDS, &last_part.trim_matches(['[', ']']).to_lowercase())
 }
 
 fn sign_by_name(icon: &Node) -> Option<&'static str> {
-    let name = || words(&[&icon.attribute("class"), &icon.attribute("data-icon")]);
+    let name = || words(&format!("{} {}", icon.attribute("class"), icon.attribute("data-icon")));
     if icon.total > 0.0 || icon.tag() == "input" { None } else { sign(&name()) }
 }
 
-fn sign(words: &[String]) -> Option<&'static str> {
-    let has = |list| words.iter().any(|word| lists(list, word));
-    let is_x = words.windows(2).any(|pair| lists(ICON_SETS, &pair[0]) && pair[1] == "x");
+fn sign(words: &str) -> Option<&'static str> {
+    let has = |list| shares(list, words);
+    let is_x = words.split(' ').zip(words.split(' ').skip(1)).any(|(set, name)| lists(ICON_SETS, set) && name == "x");
     match () {
         _ if is_x || has(NO_WORDS) || (has(YES_WORDS) && has(NEGATIONS)) => Some(NO),
         _ if has(YES_WORDS) && !has(FAINT_WORDS) => Some(YES),

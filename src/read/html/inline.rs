@@ -4,8 +4,7 @@ use std::mem::{replace, take};
 
 use url::Url;
 
-use super::names::is_named;
-use super::outline::{Node, Outline};
+use super::tree::{FlatTree, Node};
 use super::writer::Writer;
 use crate::read::document::{Text, code_span, is_worth_giving};
 
@@ -56,11 +55,11 @@ impl Writer<'_> {
     }
 
     pub fn raised(&mut self, at: usize, mark: fn(&str) -> String) {
-        let outline = self.outline;
-        if outline.nodes[at].total > MAX_RAISED_SIZE {
+        let tree = self.tree;
+        if tree.nodes[at].total > MAX_RAISED_SIZE {
             return self.children(at);
         }
-        let is_reference = outline.span(at).any(|node| outline.nodes[node].in_link);
+        let is_reference = tree.span(at).any(|node| tree.nodes[node].in_link);
         let text = self.apart(|writer| writer.children(at));
         let label = text.as_str().trim();
         // A note's number is no exponent.
@@ -71,14 +70,14 @@ impl Writer<'_> {
         } else {
             self.text(&mark(label));
         }
-        if outline.nodes[at].dom.text().ends_with(char::is_whitespace) {
+        if tree.nodes[at].dom.text().ends_with(char::is_whitespace) {
             self.text(" ");
         }
     }
 
     pub fn link(&mut self, at: usize) {
-        let node = &self.outline.nodes[at];
-        if is_permalink_sign(self.outline, at) {
+        let node = &self.tree.nodes[at];
+        if is_permalink_sign(self.tree, at) {
             return;
         }
         if node.dom.prev_sibling().is_some_and(|before| before.has_name("a")) && node.total > 1.0 {
@@ -92,7 +91,7 @@ impl Writer<'_> {
 
     /// Nothing for a link that stays on this page, or that cannot be read.
     pub fn target(&self, at: usize) -> Option<Url> {
-        let href = self.outline.nodes[at].attribute("href");
+        let href = self.tree.nodes[at].attribute("href");
         let is_here = href.trim().is_empty() || href.trim().starts_with('#');
         if is_here { None } else { self.source.base.join(&href).ok().filter(is_worth_giving) }
     }
@@ -149,6 +148,27 @@ impl Writer<'_> {
         self.text(after);
     }
 
+    /// Style sheets set apart elements that touch, such as the dollars and the cents of a price.
+    pub fn text_node(&mut self, at: usize) {
+        let nodes = &self.tree.nodes;
+        let text = nodes[at].dom.text();
+        let meets = |(last, first): (char, char)| {
+            (last.is_numeric() && first.is_numeric())
+                || ((last.is_lowercase() || last.is_numeric()) && first.is_uppercase())
+        };
+        let is_styled_apart = |before: usize| {
+            let [one, other] = [before, at].map(|text| nodes[nodes[text].parent].attribute("class"));
+            one != other && !nodes[at].in_code
+        };
+        if self.line.as_str().chars().next_back().zip(text.chars().next()).is_some_and(meets)
+            && self.last_text.is_some_and(is_styled_apart)
+        {
+            self.text(" ");
+        }
+        self.last_text = Some(at);
+        self.text(&text);
+    }
+
     pub fn text(&mut self, text: &str) {
         if !text.trim().is_empty() {
             self.anchors_before_text = self.anchors.len();
@@ -200,19 +220,19 @@ pub fn is_lowered(node: &Node) -> bool {
     node.has_style("vertical-align", "sub") || is_classed()
 }
 
-pub fn is_struck(outline: &Outline, at: usize) -> bool {
-    let node = &outline.nodes[at];
+pub fn is_struck(tree: &FlatTree, at: usize) -> bool {
+    let node = &tree.nodes[at];
     let is_styled = || ["text-decoration", "text-decoration-line"].iter().any(|it| node.has_style(it, "line-through"));
-    let is_old_price = || !node.in_code && is_named(node, "price") && is_named(node, "old");
-    let is_named_so = || node.tag() == "span" && (is_named(node, "strikethrough") || is_old_price());
+    let is_old_price = || !node.in_code && node.is_named("price") && node.is_named("old");
+    let is_named_so = || node.tag() == "span" && (node.is_named("strikethrough") || is_old_price());
     let is_classed = || node.lists("class", "line-through") || is_named_so();
     matches!(node.tag(), "del" | "s" | "strike") || is_styled() || is_classed()
 }
 
 /// The sign, or the letter of an icon font, that links a heading to itself.
-fn is_permalink_sign(outline: &Outline, at: usize) -> bool {
-    let node = &outline.nodes[at];
+fn is_permalink_sign(tree: &FlatTree, at: usize) -> bool {
+    let node = &tree.nodes[at];
     let is_sign = |letter| matches!(letter, '#' | '¶' | '§' | '🔗' | '\u{e000}'..='\u{f8ff}');
     let is_short = node.total > 0.0 && node.total <= 3.0;
-    is_short && node.attribute("href").contains('#') && outline.text(at).chars().all(is_sign)
+    is_short && node.attribute("href").contains('#') && tree.text(at).chars().all(is_sign)
 }

@@ -1,29 +1,30 @@
 //! Lists, and terms with their descriptions.
 
+use super::content::Reason;
 use super::icons;
-use super::outline::{Node, is_block};
+use super::tree::{Node, is_block};
 use super::writer::Writer;
 use crate::read::document::{Kind, Open, Text};
 
 impl Writer<'_> {
     pub fn list(&mut self, at: usize) {
-        let outline = self.outline;
-        let node = &outline.nodes[at];
-        let items: Vec<_> = outline.children(at).filter(|&child| outline.tag(child) == "li").collect();
+        let tree = self.tree;
+        let node = &tree.nodes[at];
+        let items: Vec<_> = tree.children(at).filter(|&child| tree.tag(child) == "li").collect();
         let count = items.len();
         let mut marks = icons::before_items(self.source, &items).into_iter();
         let is_reversed = node.dom.has_attr("reversed");
         let mut next: u64 = node.attribute("start").parse().unwrap_or(if is_reversed { count as u64 } else { 1 });
         let mut list = None;
         let mut item = None;
-        for child in outline.children(at) {
-            if outline.tag(child) != "li" {
+        for child in tree.children(at) {
+            if tree.tag(child) != "li" {
                 // Pages put a nested list beside its item as often as inside it.
                 self.node(child);
                 continue;
             }
             self.close_any(item.take());
-            let number = outline.nodes[child].attribute("value").parse().unwrap_or(next);
+            let number = tree.nodes[child].attribute("value").parse().unwrap_or(next);
             next = number.saturating_add_signed(if is_reversed { -1 } else { 1 });
             if self.is_section(child) {
                 self.close_any(list.take());
@@ -41,19 +42,19 @@ impl Writer<'_> {
 
     /// An item with a heading is a section, as are the posts of many forums.
     fn is_section(&self, item: usize) -> bool {
-        let mut kept = self.outline.span(item).filter(|&node| self.source.kept[node]);
-        kept.any(|node| (self.outline.is_heading(node) && self.outline.nodes[node].total > 0.0) || self.is_post(node))
+        let mut kept = self.tree.span(item).filter(|&node| self.source.content.keeps(node));
+        kept.any(|node| (self.tree.is_heading(node) && self.tree.nodes[node].total > 0.0) || self.is_post(node))
     }
 
     pub fn definitions(&mut self, at: usize) {
-        let outline = self.outline;
+        let tree = self.tree;
         // A `div` may wrap each term with its description.
         let is_wrapper = |node: usize| {
-            let holds_term = || outline.children(node).any(|child| matches!(outline.tag(child), "dt" | "dd"));
-            outline.tag(node) == "div" && self.source.kept[node] && holds_term()
+            let holds_term = || tree.children(node).any(|child| matches!(tree.tag(child), "dt" | "dd"));
+            tree.tag(node) == "div" && self.source.content.keeps(node) && holds_term()
         };
         let (wrappers, entries): (Vec<_>, Vec<_>) =
-            outline.descendants_until(at, |node| !is_wrapper(node)).partition(|&node| is_wrapper(node));
+            tree.descendants_until(at, |node| !is_wrapper(node)).partition(|&node| is_wrapper(node));
         if self.is_list_of_links(&entries) {
             return self.linked_terms(&entries);
         }
@@ -61,20 +62,20 @@ impl Writer<'_> {
         let mut terms = Text::default();
         let mut open = None;
         for entry in entries {
-            let is_term = outline.tag(entry) == "dt";
+            let is_term = tree.tag(entry) == "dt";
             if is_term {
                 self.close_any(open.take());
             }
             while let Some(wrapper) = wrappers.next_if(|wrapper| *wrapper < entry) {
                 self.note_anchors(wrapper);
             }
-            if is_term && self.source.kept[entry] {
+            if is_term && self.source.content.keeps(entry) {
                 let term = self.one_line(entry);
                 terms.push(if terms.is_empty() || term.is_empty() { "" } else { "\n" });
                 terms.append(term);
                 continue;
             }
-            let is_content = outline.nodes[entry].total > 0.0 || is_block(outline.tag(entry));
+            let is_content = tree.nodes[entry].total > 0.0 || is_block(tree.tag(entry));
             if is_content && !is_term && !terms.is_empty() {
                 open = Some(self.open(Kind::Term, std::mem::take(&mut terms)));
             }
@@ -87,11 +88,11 @@ impl Writer<'_> {
 
     /// Older tables of contents are terms that are links, with nothing under them but more of the same.
     fn is_list_of_links(&self, entries: &[usize]) -> bool {
-        let outline = self.outline;
-        let is_link = |entry: &usize| outline.span(*entry).any(|node| outline.nodes[node].in_link);
-        let is_nested_list = |entry: &usize| outline.children(*entry).any(|child| outline.tag(child) == "dl");
-        let all = |tag, test: &dyn Fn(&usize) -> bool| entries.iter().filter(|it| outline.tag(**it) == tag).all(test);
-        let has_anchor = |entry: &usize| outline.nodes[*entry].dom.has_attr("id");
+        let tree = self.tree;
+        let is_link = |entry: &usize| tree.span(*entry).any(|node| tree.nodes[node].in_link);
+        let is_nested_list = |entry: &usize| tree.children(*entry).any(|child| tree.tag(child) == "dl");
+        let all = |tag, test: &dyn Fn(&usize) -> bool| entries.iter().filter(|it| tree.tag(**it) == tag).all(test);
+        let has_anchor = |entry: &usize| tree.nodes[*entry].dom.has_attr("id");
         all("dt", &|entry| is_link(entry) && !has_anchor(entry)) && all("dd", &is_nested_list)
     }
 
@@ -99,7 +100,7 @@ impl Writer<'_> {
         self.within(Kind::List, |writer| {
             let mut item = None;
             for &entry in entries {
-                if writer.outline.tag(entry) == "dt" {
+                if writer.tree.tag(entry) == "dt" {
                     writer.close_any(item.take());
                     item = Some(writer.open(Kind::Item { number: None }, Text::default()));
                 }
@@ -110,28 +111,28 @@ impl Writer<'_> {
 
     /// The summary is a term, as a question is to its answer, unless headings give the structure.
     pub fn details(&mut self, at: usize) {
-        let outline = self.outline;
-        let summary = outline.children(at).find(|&child| outline.tag(child) == "summary" && self.source.kept[child]);
-        let Some(summary) = summary.filter(|&summary| outline.nodes[summary].total > 0.0 && !self.is_section(at))
-        else {
+        let tree = self.tree;
+        let summary = tree.children(at).find(|&child| tree.tag(child) == "summary" && self.source.content.keeps(child));
+        let Some(summary) = summary.filter(|&summary| tree.nodes[summary].total > 0.0 && !self.is_section(at)) else {
             return self.children(at);
         };
         let text = self.one_line(summary);
         let term = (!text.is_empty()).then(|| self.open(Kind::Term, text));
-        outline.children(at).filter(|&child| child != summary).for_each(|child| self.node(child));
+        tree.children(at).filter(|&child| child != summary).for_each(|child| self.node(child));
         self.close_any(term);
     }
 
-    /// A tab's label is a term too.
-    pub fn panel(&mut self, at: usize, label: &str) {
-        let outline = self.outline;
-        let has_text = outline.span(at).any(|node| self.source.kept[node] && outline.nodes[node].size > 0.0);
-        let is_whole_page = outline.span(at).any(|node| outline.tag(node) == "h1" || self.is_post(node));
-        if !has_text || is_whole_page {
-            return self.children(at);
+    /// The label of a tab or a button is a term too.
+    pub fn panel(&mut self, at: usize, label: usize) {
+        let tree = self.tree;
+        let has_text = tree.span(at).any(|node| self.source.content.keeps(node) && tree.nodes[node].size > 0.0);
+        let is_whole_page = tree.span(at).any(|node| tree.tag(node) == "h1" || self.is_post(node));
+        let is_moved = self.source.content.left_out[label] == Some(Reason::Moved);
+        if !has_text || is_whole_page || !is_moved {
+            return self.container(at);
         }
-        let term = self.open(Kind::Term, label.into());
-        self.children(at);
+        let term = self.open(Kind::Term, tree.text(label).as_str().into());
+        self.container(at);
         self.close(term);
     }
 

@@ -6,76 +6,68 @@ mod code;
 mod content;
 mod forum;
 mod frames;
+mod head;
 mod icons;
 mod inline;
 mod lists;
 mod math;
+mod media;
 mod names;
+mod normalise;
 mod notices;
-mod outline;
+mod panels;
 mod parse;
 mod posts;
 mod schema;
 mod table;
-mod tabs;
 #[cfg(test)]
 mod tests;
+mod tree;
 mod writer;
 
 use dom_query::Document as Dom;
 use url::Url;
 
-use self::about::About;
-use self::content::Signals;
+pub use self::byline::authors_in;
+use self::content::{Content, Signals};
+use self::head::Head;
 pub use self::lists::{alphabetic, roman};
-use self::names::Role;
-use self::outline::Outline;
+use self::panels::Panels;
 pub use self::parse::{declared_encoding, parse};
-use self::schema::LinkedData;
+pub use self::schema::script_json;
+use self::tree::FlatTree;
 use self::writer::Source;
-use super::document::{Document, Kind};
+use super::document::{Document, WHOLE_PAGE};
 
+/// All of the page, if the address asks for that.
 pub fn convert(dom: &Dom, url: &Url) -> Document {
     let base = &dom.base_uri().and_then(|base| url.join(&base).ok()).unwrap_or_else(|| url.clone());
-    normalise(dom);
-    let linked_data = LinkedData::of(dom);
-    let outline = &Outline::of(dom);
-    let roles = &names::roles(outline);
-    let is_thread = forum::is_thread(dom, outline, roles, &linked_data, url);
-    let posts = &posts::find(outline, &linked_data, roles, is_thread);
-    let in_article = &content::in_article(dom, outline);
-    let kept = &content::choose(&Signals { outline, roles, in_article, posts, is_thread, url });
+    normalise::normalise(dom);
+    let head = &Head::of(dom);
+    let tree = &FlatTree::of(dom);
+    let panels = &Panels::of(tree);
+    let is_thread = forum::is_thread(tree, head, url);
+    let posts = &posts::find(tree, &head.linked_data, is_thread);
+    let signals = Signals { tree, head, panels, posts, is_thread, url };
+    let source = Source { tree, content: &Content::choose(signals), panels, posts, base };
 
-    let source = Source { outline, roles, kept, posts, base };
-    let written = || Document { notices: notices::of(source, is_thread), ..writer::write(source) };
-    let document = frames::list(dom, base).unwrap_or_else(written);
-    let about = About::new(dom, source, &linked_data, posts.first().filter(|_| is_thread));
-    let title = about.title(first_heading(&document).as_deref());
-    Document { title, published_at: about.published_at(), author: about.author(), ..document }
+    let write = |source| Document { notices: notices::of(source, is_thread), ..writer::write(source) };
+    let main = frames::list(dom, base).unwrap_or_else(|| write(source));
+    let mut document = about::described(main, source, head, is_thread);
+    if url.fragment() == Some(WHOLE_PAGE) {
+        let Document { title, published_at, updated_at, author, next, .. } = document;
+        let whole = write(Source { content: &Content::whole(signals), ..source });
+        document = Document { title, published_at, updated_at, author, next, ..whole };
+        document.blocks.iter_mut().take(1).for_each(|first| first.anchors.push(WHOLE_PAGE.to_owned()));
+    }
+    document
 }
 
-/// With no choice of content.
+/// A piece of HTML that is all content.
 pub fn convert_whole(dom: &Dom, url: &Url) -> Document {
-    normalise(dom);
-    let outline = &Outline::of(dom);
-    let roles = &names::roles(outline);
-    let in_aid = outline.inside(|at| roles[at] == Role::Aid);
-    let kept: Vec<_> = in_aid.into_iter().map(|is_aid| !is_aid).collect();
-    writer::write(Source { outline, roles, kept: &kept, posts: &[], base: url })
-}
-
-/// Rewrites what pages say in many ways into the one way that the later steps know.
-fn normalise(dom: &Dom) {
-    math::write_as_tex(dom);
-    table::aria::rename_parts(dom);
-}
-
-/// The heading with which the text begins, or nearly so, without its marks.
-fn first_heading(document: &Document) -> Option<String> {
-    const MAX_BLOCKS_BEFORE: usize = 4;
-    let mut start = document.blocks.iter().take(MAX_BLOCKS_BEFORE + 1).enumerate();
-    let is_title = |at, level| at == 0 || level == 1;
-    let (_, heading) =
-        start.find(|(at, block)| matches!(block.kind, Kind::Section { level } if is_title(*at, level)))?;
-    Some(heading.text.as_str().replace('`', ""))
+    normalise::normalise(dom);
+    let tree = &FlatTree::of(dom);
+    let panels = &Panels::of(tree);
+    let content = &Content::whole(Signals { tree, head: &Head::of(dom), panels, posts: &[], is_thread: false, url });
+    writer::write(Source { tree, content, panels, posts: &[], base: url })
 }

@@ -2,58 +2,90 @@
 
 use std::collections::HashSet;
 
-use super::names::{Role, is_invisible};
+use super::content::Reason;
 use super::writer::Source;
 use super::{byline, math};
+use crate::read::document::WHOLE_PAGE;
 
-/// Less prose than either is not worth a notice.
-const MIN_SHARE_LEFT_OUT: f32 = 0.1;
-const MIN_SIZE_LEFT_OUT: f32 = 200.0;
+/// What is left out of the root matters if it has a sentence, was cut off its ends, or is this share of the text.
+const MIN_SHARE_IN_ROOT: f32 = 0.1;
+/// Outside the root, only prose of this size does.
+const MIN_PROSE_OUTSIDE: f32 = 200.0;
+const TEASERS: &str = "The headings that are links, with the lines under them, are teasers of other pages.";
+const REASONS: [(Reason, &str); 6] = [
+    (Reason::Beside, "text beside the main content"),
+    (Reason::Comments, "readers' comments"),
+    (Reason::Teasers, "other pages' teasers"),
+    (Reason::Links, "lists of links"),
+    (Reason::Hidden, "hidden text"),
+    (Reason::Furniture, "menus and forms"),
+];
 
 pub fn of(source: Source, is_thread: bool) -> Vec<String> {
     let speakers = is_thread.then(|| speakers(source)).flatten();
-    [left_out(source), hidden(source), formulas(source), speakers].into_iter().flatten().collect()
+    let teasers = source.content.ends_in_teasers.then(|| TEASERS.to_owned());
+    [left_out(source), teasers, hidden(source), formulas(source), speakers].into_iter().flatten().collect()
 }
 
-fn speakers(Source { outline, posts, .. }: Source) -> Option<String> {
-    let authors = (0..outline.nodes.len()).filter_map(|at| byline::author_at(outline, at));
+fn speakers(Source { tree, posts, .. }: Source) -> Option<String> {
+    let authors = tree.span(0).filter_map(|at| byline::author_at(tree, at));
     let names = || authors.map(|(_, found)| found.text).collect::<HashSet<_>>();
     let notice = "Several people may have written this page, and their posts could not be told apart.";
     (posts.is_empty() && names().len() > 1).then(|| notice.to_owned())
 }
 
-/// Menus, footers and dialogs are not counted, since no one would take them for content.
-fn left_out(Source { outline, roles, kept, .. }: Source) -> Option<String> {
-    let is_plainly_other =
-        |at: usize| !kept[at] && matches!(roles[at], Role::Furniture | Role::Overlay | Role::Aid | Role::Hidden);
-    let in_other = outline.inside(is_plainly_other);
-    let in_comments = outline.inside(|at| roles[at] == Role::Comments);
-    let prose = |is_counted: &dyn Fn(usize) -> bool| -> f32 {
-        (0..kept.len()).filter(|&at| !in_other[at] && is_counted(at)).map(|at| outline.prose_in_line(at)).sum()
-    };
-    let all = prose(&|_| true);
-    let missing = prose(&|at| !kept[at]);
-    let is_mostly_comments = prose(&|at| !kept[at] && in_comments[at]) > missing / 2.0;
-    let what = if is_mostly_comments { "readers' comments" } else { "not part of its main content" };
-    let is_much = missing >= MIN_SIZE_LEFT_OUT.max(MIN_SHARE_LEFT_OUT * all);
-    is_much.then(|| format!("About {}% of the page's prose was left out as {what}.", percent(missing, all)))
+/// Counts all that is left out of the root, and the prose outside it. The site's own menus, footers and dialogs are
+/// not counted, since no one would take them for content.
+fn left_out(Source { tree, content, .. }: Source) -> Option<String> {
+    let root = &content.root;
+    let in_comments = tree.inside(|at| tree.is_comments(at));
+    let mut sizes = [0.0; REASONS.len()];
+    let (mut kept, mut inside, mut prose_outside, mut lacks_words) = (0.0, 0.0, 0.0, false);
+    for (at, node) in tree.nodes.iter().enumerate().filter(|(_, node)| node.size > 0.0) {
+        let prose = tree.prose_in_line(node.block) * node.size / tree.nodes[node.block].line;
+        let is_within = root.nodes.contains(&at);
+        let is_cut_off = !is_within && tree.holds(root.element, at) && !node.in_link && node.size > 1.0;
+        let reason = match content.left_out[at] {
+            None | Some(Reason::Moved) => {
+                kept += node.size;
+                continue;
+            }
+            Some(Reason::Furniture | Reason::Hidden) if !is_within => continue,
+            Some(_) if !is_within && !is_cut_off && prose == 0.0 => continue,
+            Some(Reason::Beside) if in_comments[at] => Reason::Comments,
+            Some(reason) => reason,
+        };
+        if is_within {
+            inside += node.size;
+        } else {
+            prose_outside += prose;
+        }
+        lacks_words |= is_cut_off || (is_within && prose > 0.0);
+        sizes[REASONS.iter().position(|(known, _)| *known == reason)?] += node.size;
+    }
+    let missing: f32 = sizes.iter().sum();
+    let chief = REASONS.iter().zip(sizes).filter(|(_, size)| *size >= missing / REASONS.len() as f32);
+    let what = chief.map(|((_, name), _)| *name).collect::<Vec<_>>().join(", ");
+    let share = percent(missing, missing + kept);
+    let way = format!("For all of it, add #{WHOLE_PAGE} to the address.");
+    let matters = lacks_words || inside > MIN_SHARE_IN_ROOT * kept || prose_outside >= MIN_PROSE_OUTSIDE;
+    matters.then(|| format!("About {share}% of the page's text was left out ({what}). {way}"))
 }
 
-fn hidden(Source { outline, roles, kept, .. }: Source) -> Option<String> {
-    let in_hidden = outline.inside(|at| roles[at] == Role::Hidden && is_invisible(&outline.nodes[at]));
-    let written = || (0..kept.len()).filter(|&at| kept[at]);
-    let all: f32 = written().map(|at| outline.nodes[at].size).sum();
-    let hidden: f32 = written().filter(|&at| in_hidden[at]).map(|at| outline.nodes[at].size).sum();
+fn hidden(Source { tree, content, .. }: Source) -> Option<String> {
+    let written = || tree.span(0).filter(|&at| content.keeps(at));
+    let all: f32 = written().map(|at| tree.nodes[at].size).sum();
+    let hidden: f32 = written().filter(|&at| content.is_hidden[at]).map(|at| tree.nodes[at].size).sum();
     let notice =
         || format!("About {}% of this text is hidden on the page, so visitors may not see it.", percent(hidden, all));
     (hidden > 0.0).then(notice)
 }
 
-fn formulas(Source { outline, kept, .. }: Source) -> Option<String> {
+fn formulas(Source { tree, content, .. }: Source) -> Option<String> {
     let size = math::UNREADABLE.len() as f32;
     let is_unreadable =
-        |&at: &usize| kept[at] && outline.nodes[at].size == size && outline.text(at) == math::UNREADABLE;
-    let count = (0..kept.len()).filter(is_unreadable).count();
+        |&at: &usize| content.keeps(at) && tree.nodes[at].size == size && tree.text(at) == math::UNREADABLE;
+    let count = tree.span(0).filter(is_unreadable).count();
     (count > 0).then(|| format!("Formulas that the page only draws, each shown as {}: {count}.", math::UNREADABLE))
 }
 

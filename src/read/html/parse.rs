@@ -1,34 +1,34 @@
-//! Parses HTML as a browser with scripts turned off does, within a limit on nesting.
+//! Parses HTML as a browser with scripts turned off does.
 
-use std::collections::HashMap;
+use std::cell::Cell;
 
-use dom_query::{Document, NodeRef};
+use dom_query::{Document, NodeId};
 use encoding_rs::Encoding;
-use html5ever::tendril::{StrTendril, TendrilSink};
-use html5ever::tree_builder::TreeBuilderOpts;
-use html5ever::{ParseOpts, Parser, TokenizerResult};
+use html5ever::TokenizerResult;
+use html5ever::tendril::StrTendril;
+use html5ever::tokenizer::{BufferQueue, Tag, TagKind, Token, TokenSink, TokenSinkResult, Tokenizer, TokenizerOpts};
+use html5ever::tree_builder::{Tracer, TreeBuilder, TreeBuilderOpts};
 
 use crate::error::{Code, Error, Result};
 
-/// Pages that never close a tag reach some hundreds. The parser's time grows with the square of the depth.
+/// Deeper than this, an element ends the last one of its name. The parser's time grows with the square of the depth.
+const FLAT_DEPTH: usize = 256;
+/// Only a page that keeps opening tags with new names gets this deep.
 const MAX_DEPTH: usize = 1000;
-const CHUNK_BYTES: usize = 1024;
+/// Measuring the depth takes as long as the depth is.
+const TAGS_BETWEEN_MEASURES: usize = 16;
 /// A `<meta>` tag that names the encoding is sought this far.
 const MAX_HEAD_BYTES: usize = 16 << 10;
 
 pub fn parse(text: &str) -> Result<Document> {
-    let parser = parser();
-    let mut rest = text;
-    while !rest.is_empty() {
-        let (chunk, after) = rest.split_at(rest.floor_char_boundary(CHUNK_BYTES));
-        parser.input_buffer.push_back(StrTendril::from(chunk));
-        rest = after;
-        while !matches!(parser.tokenizer.feed(&parser.input_buffer), TokenizerResult::Done) {}
-        check_depth(&parser.tokenizer.sink.sink)?;
+    let (tokenizer, input) = tokenizer(text);
+    while !matches!(tokenizer.feed(&input), TokenizerResult::Done) {}
+    tokenizer.end();
+    if tokenizer.sink.depth.get() > MAX_DEPTH {
+        let message = format!("the page nests its tags more than {MAX_DEPTH} deep");
+        return Err(Error::new(Code::TooLarge, message, "use another source"));
     }
-    let document = parser.finish();
-    place_streamed_parts(&document);
-    Ok(document)
+    Ok(tokenizer.sink.builder.sink)
 }
 
 /// The encoding that XML's declaration or a `<meta>` tag names.
@@ -40,10 +40,9 @@ pub fn declared_encoding(body: &[u8]) -> Option<&'static Encoding> {
         named(declaration.split_once("encoding")?.1.split(['"', '\'']).nth(1)?)
     };
     let in_meta = || {
-        let parser = parser();
-        parser.input_buffer.push_back(StrTendril::from(&*head));
+        let (tokenizer, input) = tokenizer(&head);
         loop {
-            match parser.tokenizer.feed(&parser.input_buffer) {
+            match tokenizer.feed(&input) {
                 TokenizerResult::Done => return None,
                 TokenizerResult::EncodingIndicator(label) if named(&label).is_some() => return named(&label),
                 _ => {}
@@ -53,32 +52,58 @@ pub fn declared_encoding(body: &[u8]) -> Option<&'static Encoding> {
     in_declaration().or_else(in_meta)
 }
 
-fn parser() -> Parser<Document> {
-    let tree_builder = TreeBuilderOpts { scripting_enabled: false, ..TreeBuilderOpts::default() };
-    html5ever::parse_document(Document::default(), ParseOpts { tree_builder, ..ParseOpts::default() })
+fn tokenizer(text: &str) -> (Tokenizer<Flattener>, BufferQueue) {
+    let options = TreeBuilderOpts { scripting_enabled: false, ..TreeBuilderOpts::default() };
+    let builder = TreeBuilder::new(Document::default(), options);
+    let input = BufferQueue::default();
+    input.push_back(StrTendril::from(text));
+    (Tokenizer::new(Flattener { builder, tags: Cell::new(0), depth: Cell::new(0) }, TokenizerOpts::default()), input)
 }
 
-/// React sends the slow parts of a page last and hidden, as `S:1`, and a script moves each to its place, `B:1` or `P:1`.
-fn place_streamed_parts(document: &Document) {
-    let number = |node: &NodeRef| Some(node.id_attr()?.split_once(':')?.1.to_owned());
-    let places = document.select("template[id^='B:'], template[id^='P:']");
-    let places: HashMap<_, _> = places.nodes().iter().filter_map(|place| Some((number(place)?, place))).collect();
-    if places.is_empty() {
-        return;
-    }
-    for part in document.select("div[hidden][id^='S:']").nodes() {
-        let place = number(part).and_then(|number| places.get(&number));
-        if let Some(place) = place.filter(|place| place.ancestors_it(None).all(|above| above.id != part.id)) {
-            part.children().iter().for_each(|child| place.insert_before(child));
+/// Makes siblings of tags that are never closed, as browsers do past some depth.
+struct Flattener {
+    builder: TreeBuilder<NodeId, Document>,
+    tags: Cell<usize>,
+    /// How many elements the builder held at the last measure.
+    depth: Cell<usize>,
+}
+
+impl TokenSink for Flattener {
+    type Handle = NodeId;
+
+    fn process_token(&self, token: Token, line: u64) -> TokenSinkResult<NodeId> {
+        match &token {
+            _ if self.depth.get() > MAX_DEPTH => return TokenSinkResult::Continue,
+            Token::TagToken(tag) if tag.kind == TagKind::StartTag => {
+                // The end tag of a `br` makes another.
+                if self.depth.get() > FLAT_DEPTH && &*tag.name != "br" {
+                    let end = Tag { kind: TagKind::EndTag, self_closing: false, attrs: Vec::new(), ..tag.clone() };
+                    let _ = self.builder.process_token(Token::TagToken(end), line);
+                }
+                if self.tags.replace(self.tags.get() + 1).is_multiple_of(TAGS_BETWEEN_MEASURES) {
+                    self.builder.sink.errors.borrow_mut().clear();
+                    self.depth.set(0);
+                    self.builder.trace_handles(self);
+                }
+            }
+            _ => {}
         }
+        self.builder.process_token(token, line)
+    }
+
+    fn end(&self) {
+        self.builder.end();
+    }
+
+    fn adjusted_current_node_present_but_not_in_html_namespace(&self) -> bool {
+        self.builder.adjusted_current_node_present_but_not_in_html_namespace()
     }
 }
 
-/// The parser adds at the end of the tree, so the last nodes are the open ones.
-fn check_depth(document: &Document) -> Result<()> {
-    document.errors.borrow_mut().clear();
-    if std::iter::successors(Some(document.root()), |node| node.last_child()).nth(MAX_DEPTH).is_none() {
-        return Ok(());
+impl Tracer for Flattener {
+    type Handle = NodeId;
+
+    fn trace_handle(&self, _: &NodeId) {
+        self.depth.set(self.depth.get() + 1);
     }
-    Err(Error::new(Code::TooLarge, format!("the page nests its tags more than {MAX_DEPTH} deep"), "use another source"))
 }

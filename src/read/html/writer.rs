@@ -5,11 +5,12 @@ use std::mem::take;
 
 use url::Url;
 
+use super::content::{Content, Reason};
 use super::inline::{Mark, is_lowered, is_raised, is_struck};
-use super::names::{Role, is_invisible};
-use super::outline::{Outline, heading_level, is_block};
+use super::panels::Panels;
 use super::posts::Post;
-use super::{code, icons, tabs};
+use super::tree::{FlatTree, NOTE_WORDS, heading_level, is_block};
+use super::{code, icons, media};
 use crate::read::document::{Builder, Document, Kind, Link, Open, Text};
 use crate::read::document::{subscript, superscript};
 
@@ -19,9 +20,9 @@ const HIDDEN_MARK: &str = "[hidden on the page]";
 
 #[derive(Clone, Copy)]
 pub struct Source<'a> {
-    pub outline: &'a Outline<'a>,
-    pub roles: &'a [Role],
-    pub kept: &'a [bool],
+    pub tree: &'a FlatTree<'a>,
+    pub content: &'a Content,
+    pub panels: &'a Panels,
     pub posts: &'a [Post],
     /// What relative links start from.
     pub base: &'a Url,
@@ -30,9 +31,8 @@ pub struct Source<'a> {
 pub fn write(source: Source) -> Document {
     let mut writer = Writer {
         source,
-        outline: source.outline,
+        tree: source.tree,
         bylines: source.posts.iter().map(|post| (post.node, post.byline())).collect(),
-        tab_labels: tabs::labels(source.outline),
         builder: Builder::default(),
         item_mark: None,
         line: Text::default(),
@@ -43,6 +43,7 @@ pub fn write(source: Source) -> Document {
         other_links: Vec::new(),
         is_one_line: false,
         in_hidden: false,
+        last_text: None,
     };
     writer.node(0);
     writer.end_paragraph();
@@ -53,11 +54,9 @@ pub fn write(source: Source) -> Document {
 
 pub(super) struct Writer<'a> {
     pub source: Source<'a>,
-    pub outline: &'a Outline<'a>,
+    pub tree: &'a FlatTree<'a>,
     /// By the post's node.
     bylines: HashMap<usize, String>,
-    /// By the panel's node.
-    tab_labels: HashMap<usize, String>,
     pub builder: Builder,
     /// It waits for the first words of a list's item.
     pub item_mark: Option<&'static str>,
@@ -74,42 +73,48 @@ pub(super) struct Writer<'a> {
     /// In a heading, a term or a cell, blocks only set words apart.
     pub is_one_line: bool,
     in_hidden: bool,
+    /// The node that was written last.
+    pub last_text: Option<usize>,
 }
 
 impl Writer<'_> {
     pub fn children(&mut self, at: usize) {
-        for child in self.outline.children(at) {
+        for child in self.tree.children(at) {
             self.node(child);
         }
     }
 
     pub fn node(&mut self, at: usize) {
-        let node = &self.outline.nodes[at];
+        let node = &self.tree.nodes[at];
         if is_block(node.tag()) {
             self.block_edge();
+            self.builder.demote(self.source.content.is_demoted[at]);
         }
         match () {
-            _ if !self.source.kept[at] => self.leave_out(at),
-            _ if node.tag().is_empty() => self.text(&node.dom.text()),
+            _ if !self.source.content.keeps(at) => self.leave_out(at),
+            _ if node.tag().is_empty() => self.text_node(at),
+            _ if code::is_gutter(self.tree, at) => {}
             _ if self.needs_hidden_mark(at) => self.hidden(at),
             _ if self.is_post(at) && !self.is_one_line => self.post(at),
-            _ if is_struck(self.outline, at) => self.marked(Mark::Struck, |writer| writer.element(at)),
+            _ if is_struck(self.tree, at) => self.marked(Mark::Struck, |writer| writer.element(at)),
             _ => self.element(at),
         }
         if is_block(node.tag()) {
             self.block_edge();
+            self.builder.demote(self.source.content.is_demoted[node.parent]);
         }
     }
 
     fn element(&mut self, at: usize) {
         self.note_anchors(at);
-        let node = &self.outline.nodes[at];
+        let node = &self.tree.nodes[at];
         match node.tag() {
-            _ if let Some(label) = icons::in_sentence(self.outline, at) => self.text(&format!(" {label} ")),
+            _ if let Some(label) = icons::in_sentence(self.tree, at) => self.text(&format!(" {label} ")),
+            _ if node.is_media() => self.media(at),
             "br" if self.is_one_line => self.text(" "),
             "br" => self.line_break(),
             "a" => self.link(at),
-            "b" | "strong" if !self.outline.is_heading(node.block) => self.bold(at),
+            "b" | "strong" if !self.tree.is_heading(node.block) => self.bold(at),
             "sup" => self.raised(at, superscript),
             "sub" => self.raised(at, subscript),
             "span" if is_raised(node) => self.raised(at, superscript),
@@ -118,12 +123,18 @@ impl Writer<'_> {
             // Style sheets set these apart, so pages put no space between them.
             "button" | "label" | "time" => self.between(" ", at, " "),
             "span" if node.has_style("display", "block") => self.between(" ", at, " "),
-            "input" if &*node.attribute("type") == "checkbox" && node.dom.has_attr("disabled") => {
+            _ if node.is_tick_box() => {
                 self.text(if node.dom.has_attr("checked") { "[x] " } else { "[ ] " });
             }
             "pre" | "code" | "tt" | "kbd" | "samp" => self.code(at),
             _ if self.is_one_line => self.children(at),
-            _ if let Some(label) = self.tab_labels.remove(&at) => self.panel(at, &label),
+            _ if let Some(&label) = self.source.panels.labels.get(&at) => self.panel(at, label),
+            _ => self.container(at),
+        }
+    }
+
+    pub fn container(&mut self, at: usize) {
+        match self.tree.tag(at) {
             "ul" | "ol" | "menu" => self.list(at),
             "dl" => self.definitions(at),
             "details" => self.details(at),
@@ -139,35 +150,42 @@ impl Writer<'_> {
 
     /// It is set apart, so that the text after it does not come under its heading.
     fn is_aside(&self, at: usize) -> bool {
-        let node = &self.outline.nodes[at];
-        let is_small_part = node.total < self.outline.nodes[node.parent].total / 2.0;
-        let is_quotation = || self.outline.children(at).any(|child| self.outline.tag(child) == "blockquote");
-        let is_apart = match self.source.roles[at] {
-            Role::Aside => true,
-            Role::Note => self.outline.leading_heading(at).is_some_and(|heading| heading != at),
-            _ => false,
+        let node = &self.tree.nodes[at];
+        let is_small_part = node.total < self.tree.nodes[node.parent].total / 2.0;
+        let is_quotation = || self.tree.children(at).any(|child| self.tree.tag(child) == "blockquote");
+        let is_titled_note = || {
+            (node.is_named(NOTE_WORDS) || node.is_named("sidebar"))
+                && self.tree.leading_heading(at).is_some_and(|it| it != at)
         };
+        let is_apart = (node.tag() == "aside" && !node.is_named(NOTE_WORDS)) || is_titled_note();
         is_block(node.tag()) && is_apart && is_small_part && !is_quotation()
     }
 
     /// A few words beside a heading, such as its version or its date, belong under it and not to the section before.
     fn heading_first(&mut self, at: usize) {
-        let outline = self.outline;
-        let is_most = |child: &usize| outline.nodes[at].total - outline.nodes[*child].total <= MAX_SIZE_BESIDE_HEADING;
-        let heading = outline.children(at).find(|&child| outline.is_heading(child) && outline.nodes[child].total > 0.0);
-        let Some(heading) = heading.filter(is_most).filter(|_| is_block(outline.tag(at))) else {
+        let tree = self.tree;
+        let is_most = |child: &usize| tree.nodes[at].total - tree.nodes[*child].total <= MAX_SIZE_BESIDE_HEADING;
+        let heading = tree.children(at).find(|&child| tree.is_heading(child) && tree.nodes[child].total > 0.0);
+        let Some(heading) = heading.filter(is_most).filter(|_| is_block(tree.tag(at))) else {
             return self.children(at);
         };
-        let (before, rest): (Vec<_>, Vec<_>) = outline.children(at).partition(|&child| child < heading);
-        let (anchors, labels): (Vec<_>, Vec<_>) = before.into_iter().partition(|&it| outline.nodes[it].total == 0.0);
+        let (before, rest): (Vec<_>, Vec<_>) = tree.children(at).partition(|&child| child < heading);
+        let (anchors, labels): (Vec<_>, Vec<_>) = before.into_iter().partition(|&it| tree.nodes[it].total == 0.0);
         [&anchors, &rest[..1], &labels, &rest[1..]].concat().into_iter().for_each(|child| self.node(child));
     }
 
+    /// A picture in a heading or a cell is an ornament or an icon.
+    fn media(&mut self, at: usize) {
+        let is_wanted = !self.is_one_line && !self.source.content.is_demoted[at];
+        if let Some(text) = media::describe(self.tree, at, self.source.base).filter(|_| is_wanted) {
+            self.end_paragraph();
+            self.hand_over_anchors();
+            self.builder.paragraph(text);
+        }
+    }
+
     fn needs_hidden_mark(&self, at: usize) -> bool {
-        let is_whole_page = || self.outline.span(at).any(|node| self.outline.tag(node) == "h1");
-        let node = &self.outline.nodes[at];
-        let is_hidden = self.source.roles[at] == Role::Hidden && node.total > 0.0 && is_invisible(node);
-        is_hidden && !self.in_hidden && !is_whole_page()
+        self.source.content.is_hidden[at] && self.tree.nodes[at].total > 0.0 && !self.in_hidden
     }
 
     fn hidden(&mut self, at: usize) {
@@ -204,13 +222,13 @@ impl Writer<'_> {
     }
 
     fn code(&mut self, at: usize) {
-        let outline = self.outline;
+        let tree = self.tree;
         self.note_anchors_in_code(at);
         for listing in code::listings(self.source, at) {
             let text = listing.text.trim();
-            let is_alone = self.line.is_empty() && outline.tag(outline.nodes[at].block) != "p";
-            let has_lines = || outline.span(at).any(|node| matches!(outline.tag(node), "br" | "div" | "pre"));
-            let is_block = outline.tag(at) == "pre" || (text.contains('\n') && (is_alone || has_lines()));
+            let is_alone = self.line.is_empty() && tree.tag(tree.nodes[at].block) != "p";
+            let has_lines = || tree.span(at).any(|node| matches!(tree.tag(node), "br" | "div" | "pre"));
+            let is_block = tree.tag(at) == "pre" || (text.contains('\n') && (is_alone || has_lines()));
             if is_block && !self.is_one_line {
                 self.end_paragraph();
                 self.hand_over_anchors();
@@ -223,13 +241,13 @@ impl Writer<'_> {
 
     /// A whole source file can be one listing, and links lead to its functions.
     fn note_anchors_in_code(&mut self, at: usize) {
-        let outline = self.outline;
+        let tree = self.tree;
         let mut line = 0;
-        for inner in outline.span(at).skip(1) {
+        for inner in tree.span(at).skip(1) {
             self.note_anchors(inner);
-            self.lines_of_anchors.extend(anchors_of(outline, inner).filter(|_| line > 0).map(|name| (name, line)));
-            match outline.tag(inner) {
-                "" => line += outline.nodes[inner].dom.text().matches('\n').count(),
+            self.lines_of_anchors.extend(tree.nodes[inner].anchors().filter(|_| line > 0).map(|name| (name, line)));
+            match tree.tag(inner) {
+                "" => line += tree.nodes[inner].dom.text().matches('\n').count(),
                 "br" => line += 1,
                 _ => {}
             }
@@ -238,22 +256,22 @@ impl Writer<'_> {
 
     /// Keeps only the anchors and the links.
     pub fn leave_out(&mut self, at: usize) {
-        let outline = self.outline;
-        for inner in outline.span(at) {
-            if outline.nodes[at].total == 0.0 {
+        let tree = self.tree;
+        for inner in tree.span(at) {
+            if self.source.content.left_out[inner] == Some(Reason::Moved) {
                 self.note_anchors(inner);
                 continue;
             }
-            anchors_of(outline, inner).for_each(|name| self.builder.left_out_anchor(&name));
-            let is_wanted = outline.tag(inner) == "a" && self.other_links.len() < MAX_OTHER_LINKS;
-            if let Some(url) = (is_wanted && outline.nodes[inner].total > 0.0).then(|| self.target(inner)).flatten() {
-                self.other_links.push(Link { text: outline.text(inner), url: url.into() });
+            tree.nodes[inner].anchors().for_each(|name| self.builder.left_out_anchor(&name));
+            let is_wanted = tree.tag(inner) == "a" && self.other_links.len() < MAX_OTHER_LINKS;
+            if let Some(url) = (is_wanted && tree.nodes[inner].total > 0.0).then(|| self.target(inner)).flatten() {
+                self.other_links.push(Link { text: tree.text(inner), url: url.into() });
             }
         }
     }
 
     pub fn note_anchors(&mut self, at: usize) {
-        self.anchors.extend(anchors_of(self.outline, at));
+        self.anchors.extend(self.tree.nodes[at].anchors());
     }
 
     pub fn hand_over_anchors(&mut self) {
@@ -291,10 +309,4 @@ impl Writer<'_> {
             self.anchors = after_text;
         }
     }
-}
-
-fn anchors_of(outline: &Outline, at: usize) -> impl Iterator<Item = String> {
-    let node = &outline.nodes[at];
-    let name = (node.tag() == "a").then(|| node.dom.attr("name")).flatten();
-    [node.dom.id_attr(), name].into_iter().flatten().map(String::from)
 }

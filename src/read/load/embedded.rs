@@ -9,11 +9,10 @@ use url::Url;
 
 use self::body::Body;
 use crate::read::document::{self, Document, Download};
-use crate::sys::text::single_spaced;
+use crate::read::html;
 
 /// A shorter text under one of these names is a label or a teaser.
 const MIN_ARTICLE_BYTES: usize = 200;
-const MAX_AUTHOR_CHARS: usize = 200;
 const DECLARED_BODY: &str = "articleBody";
 /// Without case, `_` and `-`.
 const BODIES: [&str; 12] = [
@@ -33,6 +32,7 @@ const BODIES: [&str; 12] = [
 const TITLES: [&str; 3] = ["headline", "title", "name"];
 const ADDRESSES: [&str; 5] = ["slug", "id", "url", "path", "@id"];
 const DATES: [&str; 5] = ["datePublished", "publishedAt", "published_at", "publishDate", "date"];
+const UPDATES: [&str; 3] = ["dateModified", "updatedAt", "updated_at"];
 /// Parts of the names under which sites keep long texts that are not the page's.
 const ASIDES: &str = "banner comment consent cookie footer header i18n legal locale menu messages modal nav \
     newsletter popup previous privacy promo recommend related review terms translation";
@@ -69,19 +69,15 @@ pub fn article(dom: &Dom, url: &Url, page_title: &str, lacks_content: bool) -> O
         _ => return None,
     };
     let mut found = chosen.body.convert(chosen.title().unwrap_or(page_title), url).ok()?;
-    found.published_at = chosen.text_of(&DATES).and_then(iso_day).map(str::to_owned);
-    found.author = chosen.fields.get("author").and_then(author);
+    found.published_at = chosen.text_of(&DATES).and_then(document::date);
+    found.updated_at = chosen.text_of(&UPDATES).and_then(document::date);
+    found.author = chosen.fields.get("author").and_then(html::authors_in);
     found.notices.push(NOTICE.to_owned());
     Some(found)
 }
 
 pub fn escaped(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
-}
-
-/// The day with which an ISO 8601 time begins.
-pub fn iso_day(time: &str) -> Option<&str> {
-    time.get(.."2000-01-01".len()).filter(|day| day.parse::<jiff::civil::Date>().is_ok())
 }
 
 fn raw_lines(value: &Value) -> Option<&Vec<Value>> {
@@ -114,13 +110,6 @@ fn longest_body(fields: &Map<String, Value>) -> Option<Body> {
 fn is_aside(name: &str) -> bool {
     let name = name.to_lowercase();
     ASIDES.split(' ').any(|aside| name.contains(aside))
-}
-
-fn author(value: &Value) -> Option<String> {
-    let people = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    let names: Vec<_> = people.iter().filter_map(|person| person.as_str().or(person["name"].as_str())).collect();
-    let names: String = single_spaced(&names.join(", ")).chars().take(MAX_AUTHOR_CHARS).collect();
-    Some(names).filter(|names| !names.is_empty())
 }
 
 impl Candidate<'_> {

@@ -84,7 +84,7 @@ fn page(download: &Download, task: Task, refresh: Option<&str>) -> Result<Readin
     let is_thin = length <= shell::MAX_THIN_BYTES;
     let is_blob = forge::is_blob(url);
     let may_refresh = refresh.is_some() || refresh::is_mentioned(&download.body);
-    if !is_thin && !is_blob && !may_refresh {
+    if length > bot_check::MAX_MARKED_BYTES && !is_blob && !may_refresh {
         return own.map(Reading::Whole);
     }
 

@@ -12,7 +12,8 @@ pub const MAX_THIN_BYTES: usize = 1500;
 pub const MAX_NOTICE_BYTES: usize = 700;
 /// Room for a name and "Loading".
 pub const MAX_SHELL_BYTES: usize = 150;
-const SCRIPT_DEMANDS: [&str; 12] = [
+const SCRIPT_DEMANDS: [&str; 13] = [
+    "activate javascript",
     "enable javascript",
     "javascript enabled",
     "turn on javascript",
@@ -30,6 +31,8 @@ const LOADING: [&str; 4] = ["loading", "please wait", "加载中", "正在加载
 const APP_ROOTS: &str = "#root, #app, #__next, #__nuxt, #___gatsby, #q-app, #svelte, #swagger-ui, app-root, redoc";
 /// Where a script may draw, though many pages leave one empty for other reasons.
 const CONTAINERS: &str = "main, article, div[id], section[id]";
+/// Where the content belongs, so that a page which leaves one empty is not complete.
+const RESULTS: &str = "main, #search-results, #mkdocs-search-results";
 const PROGRAMS: &str = "script:not([type*='json' i])";
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -52,7 +55,7 @@ pub fn need_for_scripts(dom: &Dom, text: &str) -> Scripts {
         return Scripts::Needed;
     }
     let has_room = || has_vacant(dom, CONTAINERS) || dom.select("body *").nodes().iter().any(is_vacant_component);
-    let may_draw = has_vacant(dom, APP_ROOTS) || has_vacant(dom, "main") || (is_tiny && has_room());
+    let may_draw = has_vacant(dom, APP_ROOTS) || has_vacant(dom, RESULTS) || (is_tiny && has_room());
     if may_draw && dom.select(PROGRAMS).exists() { Scripts::Perhaps } else { Scripts::NotNeeded }
 }
 

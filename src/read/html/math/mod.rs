@@ -8,7 +8,7 @@ mod symbols;
 use dom_query::{Document as Dom, NodeRef};
 use percent_encoding::percent_decode_str;
 
-use super::names::{lists, words};
+use super::names::{shares, words};
 use crate::sys::text::single_spaced;
 
 /// Stands for a formula of which the page has only the drawing.
@@ -84,7 +84,7 @@ fn in_markup(root: &NodeRef) -> Option<String> {
 /// The TeX is in `alt`, or in the address of the service that draws it.
 fn in_image(image: &NodeRef) -> Option<String> {
     let alt = image.attr_or("alt", "");
-    let is_named = |node: NodeRef| words(&[&node.attr_or("class", "")]).iter().any(|word| lists(IMAGE_WORDS, word));
+    let is_named = |node: NodeRef| shares(IMAGE_WORDS, &words(&node.attr_or("class", "")));
     let is_formula = || is_named(*image) || image.ancestors_it(Some(2)).any(|above| above.has_class("math"));
     if looks_like_tex(&alt) || (!alt.trim().is_empty() && is_formula()) {
         return Some(alt.into());

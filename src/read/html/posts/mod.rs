@@ -9,15 +9,15 @@ mod repeated;
 use std::collections::HashSet;
 
 use super::byline::{self, Found};
-use super::names::{Role, is_named};
-use super::outline::Outline;
 use super::schema::LinkedData;
+use super::tree::FlatTree;
 
 const AUTHOR_ATTRIBUTES: [&str; 3] = ["data-author", "author", "data-author-name"];
 const VOTE_ATTRIBUTES: [&str; 2] = ["data-score", "score"];
 const VOTE_WORDS: &str = "score votes upvotes";
 const ACCEPTED_WORDS: &str = "accepted solution";
 const MAX_VOTES_SIZE: f32 = 15.0;
+const MAX_BYLINE_PART_SIZE: f32 = 30.0;
 const DAY_BYTES: usize = "2024-03-14".len();
 
 #[derive(Default)]
@@ -32,28 +32,25 @@ pub struct Post {
 }
 
 /// In page order. On a page that is no thread, only comments are posts.
-pub fn find(outline: &Outline, linked_data: &LinkedData, roles: &[Role], is_thread: bool) -> Vec<Post> {
-    let mut posts = declared::posts(outline);
-    if is_thread || roles.contains(&Role::Comments) {
-        let may_be_post = outline.inside(|node| is_thread || roles[node] == Role::Comments);
+pub fn find(tree: &FlatTree, linked_data: &LinkedData, is_thread: bool) -> Vec<Post> {
+    let mut posts = declared::posts(tree);
+    let may_be_post = tree.inside(|node| is_thread || tree.is_comments(node));
+    if may_be_post.contains(&true) {
         let starts: HashSet<_> = posts.iter().map(|post| post.node).collect();
-        let in_declared = outline.inside(|node| starts.contains(&node));
-        let declared_within = outline.totals(|node| f32::from(starts.contains(&node)));
+        let in_declared = tree.inside(|node| starts.contains(&node));
+        let declared_within = tree.totals(|node| f32::from(starts.contains(&node)));
         let is_new = |node: &usize| !in_declared[*node] && declared_within[*node] == 0.0;
         posts.extend(
-            repeated::posts(outline, &may_be_post)
-                .into_iter()
-                .filter(is_new)
-                .map(|node| Post { node, ..Post::default() }),
+            repeated::posts(tree, &may_be_post).into_iter().filter(is_new).map(|node| Post { node, ..Post::default() }),
         );
         posts.sort_by_key(|post| post.node);
     }
     let starts: HashSet<_> = posts.iter().map(|post| post.node).collect();
     for post in &mut posts {
-        post.read_byline(outline, &starts);
+        post.read_byline(tree, &starts);
     }
-    repeated::find_bodies(outline, &mut posts, &starts);
-    declared::mark_accepted(outline, linked_data, &mut posts);
+    repeated::find_bodies(tree, &mut posts, &starts);
+    declared::mark_accepted(tree, linked_data, &mut posts);
     posts
 }
 
@@ -70,37 +67,43 @@ impl Post {
         [Some(author), day, votes, accepted].into_iter().flatten().collect::<Vec<_>>().join(" · ")
     }
 
+    /// The nodes that say nothing but what its heading does.
+    pub fn byline_nodes(&self, tree: &FlatTree) -> impl Iterator<Item = usize> {
+        let nodes = [&self.author, &self.date, &self.votes].into_iter().flatten().map(|found| found.node);
+        nodes.filter(|&at| tree.nodes[at].total <= MAX_BYLINE_PART_SIZE)
+    }
+
     /// Fills in what was not declared.
-    fn read_byline(&mut self, outline: &Outline, posts: &HashSet<usize>) {
+    fn read_byline(&mut self, tree: &FlatTree, posts: &HashSet<usize>) {
         let post = self.node;
         let body = self.body;
-        let is_foreign = |node| posts.contains(&node) || Some(node) == body || is_quotation(outline, node);
-        let own = || outline.descendants_until(post, is_foreign).filter(|&node| !is_foreign(node));
+        let is_foreign = |node| posts.contains(&node) || Some(node) == body || is_quotation(tree, node);
+        let own = || tree.descendants_until(post, is_foreign).filter(|&node| !is_foreign(node));
         let in_attribute = |names: &[&str], read: fn(&str) -> Option<String>| {
-            let text = names.iter().find_map(|name| read(&outline.nodes[post].dom.attr(name)?))?;
+            let text = names.iter().find_map(|name| read(&tree.nodes[post].dom.attr(name)?))?;
             Some(Found { node: post, text })
         };
         self.author = self.author.take().or_else(|| in_attribute(&AUTHOR_ATTRIBUTES, byline::name));
-        self.author = self.author.take().or_else(|| byline::author(outline, own()));
-        self.date = self.date.take().or_else(|| byline::written_at(outline, own()));
+        self.author = self.author.take().or_else(|| byline::author(tree, own()));
+        self.date = self.date.take().or_else(|| byline::written_at(tree, own()));
         self.votes = self.votes.take().or_else(|| in_attribute(&VOTE_ATTRIBUTES, count));
-        self.votes = self.votes.take().or_else(|| votes(outline, own()));
-        self.is_accepted |= is_named(&outline.nodes[post], ACCEPTED_WORDS);
+        self.votes = self.votes.take().or_else(|| votes(tree, own()));
+        self.is_accepted |= tree.nodes[post].is_named(ACCEPTED_WORDS);
     }
 }
 
 /// The names and dates in one are those of the post that it quotes.
-fn is_quotation(outline: &Outline, at: usize) -> bool {
-    let node = &outline.nodes[at];
+fn is_quotation(tree: &FlatTree, at: usize) -> bool {
+    let node = &tree.nodes[at];
     node.tag() == "blockquote" || node.lists("class", "quote")
 }
 
-fn votes(outline: &Outline, nodes: impl Iterator<Item = usize>) -> Option<Found> {
+fn votes(tree: &FlatTree, nodes: impl Iterator<Item = usize>) -> Option<Found> {
     let is_score = |node: &usize| {
-        let node = &outline.nodes[*node];
-        node.total <= MAX_VOTES_SIZE && is_named(node, VOTE_WORDS) && !is_named(node, "reputation karma")
+        let node = &tree.nodes[*node];
+        node.total <= MAX_VOTES_SIZE && node.is_named(VOTE_WORDS) && !node.is_named("reputation karma")
     };
-    let found = |node| Some(Found { node, text: count(&outline.text(node))? });
+    let found = |node| Some(Found { node, text: count(&tree.text(node))? });
     let scores: Vec<_> = nodes.filter(is_score).filter_map(found).collect();
     // A page may also hold the score that a vote down or up would make, on either side of the true one.
     scores.get(scores.len() / 2).cloned()

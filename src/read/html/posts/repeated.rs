@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::{AUTHOR_ATTRIBUTES, Post, is_quotation};
 use crate::read::html::byline;
-use crate::read::html::outline::{Outline, is_block};
+use crate::read::html::tree::{FlatTree, is_block};
 
 /// Of the elements with one name, at least this share must have a byline. A deleted post has none.
 const MIN_SIGNED_SHARE: f32 = 0.75;
@@ -27,24 +27,23 @@ struct Candidate {
     size: f32,
 }
 
-pub fn posts(outline: &Outline, may_be_post: &[bool]) -> Vec<usize> {
-    let prose = outline.totals(|node| if may_be_post[node] { outline.prose_in_line(node) } else { 0.0 });
-    let in_quotation = outline.inside(|node| is_quotation(outline, node));
+pub fn posts(tree: &FlatTree, may_be_post: &[bool]) -> Vec<usize> {
+    let prose = tree.totals(|node| if may_be_post[node] { tree.prose_in_line(node) } else { 0.0 });
+    let in_quotation = tree.inside(|node| is_quotation(tree, node));
     let is_mark = |node: usize| {
-        let names_author = AUTHOR_ATTRIBUTES.iter().any(|name| outline.nodes[node].dom.has_attr(name));
-        names_author || byline::author_at(outline, node).is_some() || byline::date_at(outline, node).is_some()
+        let names_author = AUTHOR_ATTRIBUTES.iter().any(|name| tree.nodes[node].dom.has_attr(name));
+        names_author || byline::author_at(tree, node).is_some() || byline::date_at(tree, node).is_some()
     };
-    let marks = outline.totals(|node| f32::from(may_be_post[node] && !in_quotation[node] && is_mark(node)));
+    let marks = tree.totals(|node| f32::from(may_be_post[node] && !in_quotation[node] && is_mark(node)));
     let candidate = |nodes: Vec<usize>| {
-        let outermost = outermost(outline, &nodes);
+        let outermost = outermost(tree, &nodes);
         let sum = |of: &dyn Fn(usize) -> f32| outermost.iter().map(|&node| of(node)).sum::<f32>();
-        let signed = count_with_own_marks(outline, &nodes, &marks) as f32;
+        let signed = count_with_own_marks(tree, &nodes, &marks) as f32;
         let are_signed = signed >= 2.0 && signed >= MIN_SIGNED_SHARE * nodes.len() as f32;
         let hold_prose = sum(&|node| prose[node]) >= MIN_PROSE_SHARE * prose[0];
-        (are_signed && hold_prose).then(|| Candidate { size: sum(&|node| outline.nodes[node].total), nodes })
+        (are_signed && hold_prose).then(|| Candidate { size: sum(&|node| tree.nodes[node].total), nodes })
     };
-    let groups =
-        by_name(outline, (1..outline.nodes.len()).filter(|&node| may_be_post[node] && outline.nodes[node].total > 0.0));
+    let groups = by_name(tree, (1..tree.nodes.len()).filter(|&node| may_be_post[node] && tree.nodes[node].total > 0.0));
     let candidates: Vec<_> = groups.into_values().filter(|nodes| nodes.len() > 1).filter_map(candidate).collect();
     let most = candidates.iter().map(|candidate| candidate.nodes.len()).max().unwrap_or(0);
     let numerous = candidates.into_iter().filter(|it| it.nodes.len() as f32 >= MIN_SHARE_OF_MOST * most as f32);
@@ -53,28 +52,28 @@ pub fn posts(outline: &Outline, may_be_post: &[bool]) -> Vec<usize> {
 }
 
 /// Gives a body to those that have an author and no declared body.
-pub fn find_bodies(outline: &Outline, posts: &mut [Post], starts: &HashSet<usize>) {
+pub fn find_bodies(tree: &FlatTree, posts: &mut [Post], starts: &HashSet<usize>) {
     let mut open: Vec<_> = posts.iter_mut().filter(|post| post.body.is_none() && post.author.is_some()).collect();
     if open.is_empty() {
         return;
     }
-    let prose = outline.totals(|node| outline.prose_in_line(node));
-    let replies = outline.totals(|node| f32::from(starts.contains(&node)));
+    let prose = tree.totals(|node| tree.prose_in_line(node));
+    let replies = tree.totals(|node| f32::from(starts.contains(&node)));
     let mut all_prose = 0.0;
     // For each name, the posts in which one element has it, with that element.
     let mut bodies: BTreeMap<String, Vec<(usize, usize)>> = BTreeMap::new();
     for (index, post) in open.iter().enumerate() {
-        let own = || outline.descendants_until(post.node, |node| starts.contains(&node));
-        let holds_author = |node| post.author.as_ref().is_some_and(|author| outline.holds(node, author.node));
-        all_prose += own().filter(|node| !starts.contains(node)).map(|node| outline.prose_in_line(node)).sum::<f32>();
-        for (name, nodes) in by_name(outline, own().filter(|&node| replies[node] == 0.0 && !holds_author(node))) {
-            if let [only] = outermost(outline, &nodes)[..] {
+        let own = || tree.descendants_until(post.node, |node| starts.contains(&node));
+        let holds_author = |node| post.author.as_ref().is_some_and(|author| tree.holds(node, author.node));
+        all_prose += own().filter(|node| !starts.contains(node)).map(|node| tree.prose_in_line(node)).sum::<f32>();
+        for (name, nodes) in by_name(tree, own().filter(|&node| replies[node] == 0.0 && !holds_author(node))) {
+            if let [only] = outermost(tree, &nodes)[..] {
                 bodies.entry(name).or_default().push((index, only));
             }
         }
     }
     let prose_in = |found: &[(usize, usize)]| found.iter().map(|(_, node)| prose[*node]).sum::<f32>();
-    let size_of = |found: &[(usize, usize)]| found.iter().map(|(_, node)| outline.nodes[*node].total).sum::<f32>();
+    let size_of = |found: &[(usize, usize)]| found.iter().map(|(_, node)| tree.nodes[*node].total).sum::<f32>();
     bodies.retain(|_, found| found.len() as f32 >= MIN_SHARE_WITH_BODY * open.len() as f32);
     let most = bodies.values().map(|found| prose_in(found)).fold(0.0, f32::max);
     let least = (NEARLY_AS_MUCH * most).max(MIN_PROSE_IN_BODY * all_prose).max(1.0);
@@ -88,10 +87,10 @@ pub fn find_bodies(outline: &Outline, posts: &mut [Post], starts: &HashSet<usize
 }
 
 /// A name is a class, an id without its number, or a tag that is not for layout.
-fn by_name(outline: &Outline, nodes: impl Iterator<Item = usize>) -> Groups {
+fn by_name(tree: &FlatTree, nodes: impl Iterator<Item = usize>) -> Groups {
     let mut groups = Groups::new();
     for at in nodes {
-        let node = &outline.nodes[at];
+        let node = &tree.nodes[at];
         let tag = node.tag();
         let is_custom = tag.contains('-');
         if !is_block(tag) && !is_custom {
@@ -112,18 +111,18 @@ fn by_name(outline: &Outline, nodes: impl Iterator<Item = usize>) -> Groups {
     groups
 }
 
-fn outermost(outline: &Outline, nodes: &[usize]) -> Vec<usize> {
+fn outermost(tree: &FlatTree, nodes: &[usize]) -> Vec<usize> {
     let mut outermost = nodes.to_vec();
-    outermost.dedup_by(|next, kept| outline.holds(*kept, *next));
+    outermost.dedup_by(|next, kept| tree.holds(*kept, *next));
     outermost
 }
 
 /// How many of the nodes have a mark that is not in another of them.
-fn count_with_own_marks(outline: &Outline, nodes: &[usize], marks: &[f32]) -> usize {
+fn count_with_own_marks(tree: &FlatTree, nodes: &[usize], marks: &[f32]) -> usize {
     let mut own: Vec<_> = nodes.iter().map(|&node| marks[node]).collect();
     let mut open: Vec<usize> = Vec::new();
     for (index, &node) in nodes.iter().enumerate() {
-        while open.pop_if(|above| !outline.holds(nodes[*above], node)).is_some() {}
+        while open.pop_if(|above| !tree.holds(nodes[*above], node)).is_some() {}
         if let Some(&above) = open.last() {
             own[above] -= marks[node];
         }

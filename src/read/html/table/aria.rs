@@ -1,26 +1,22 @@
 //! Tables that are built of other elements, and say what they are by their roles.
 
-use dom_query::{Document as Dom, NodeRef};
+use dom_query::NodeRef;
 
-const TABLES: &str = "[role='table']:not(table), [role='grid']:not(table)";
-
-/// Gives their parts a table's own tags, before the content is chosen.
-pub fn rename_parts(dom: &Dom) {
-    for table in dom.select(TABLES).nodes() {
-        let rows: Vec<_> = table.descendants_it().filter(|node| node.attr("role").as_deref() == Some("row")).collect();
-        let cells = rows.iter().flat_map(|row| row.children_it(false));
-        let cells: Vec<_> = cells.filter_map(|cell| Some((cell, tag_of_cell(&cell)?))).collect();
-        // Only the cells of a table are written, so no text may stand elsewhere.
-        if cells.iter().map(|(cell, _)| letters_in(cell)).sum::<usize>() != letters_in(table) {
-            continue;
-        }
-        table.rename("table");
-        rows.iter().for_each(|row| row.rename("tr"));
-        for (cell, tag) in cells {
-            cell.rename(tag);
-            for name in ["colspan", "rowspan"] {
-                cell.attr(&format!("aria-{name}")).inspect(|span| cell.set_attr(name, span));
-            }
+/// Gives the parts of one a table's own tags.
+pub fn rename_parts(table: &NodeRef) {
+    let rows: Vec<_> = table.descendants_it().filter(|node| node.attr("role").as_deref() == Some("row")).collect();
+    let cells = rows.iter().flat_map(|row| row.children_it(false));
+    let cells: Vec<_> = cells.filter_map(|cell| Some((cell, tag_of_cell(&cell)?))).collect();
+    // Only the cells of a table are written, so no text may stand elsewhere.
+    if cells.iter().map(|(cell, _)| letters_in(cell)).sum::<usize>() != letters_in(table) {
+        return;
+    }
+    table.rename("table");
+    rows.iter().for_each(|row| row.rename("tr"));
+    for (cell, tag) in cells {
+        cell.rename(tag);
+        for name in ["colspan", "rowspan"] {
+            cell.attr(&format!("aria-{name}")).inspect(|span| cell.set_attr(name, span));
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use crate::read::document::Text;
 
-const MAX_COLUMNS: usize = 64;
+/// Spans may add so many columns to those of the row with most cells. Pages write `colspan=1000` for "all".
+const MAX_SPANNED_COLUMNS: usize = 64;
 const MAX_HEADER_ROWS: usize = 3;
 /// A longer cell is given once, and the places that it also covers refer to it.
 const MAX_REPEATED_BYTES: usize = 100;
@@ -25,8 +26,8 @@ pub struct Row {
     pub cells: Vec<Text>,
 }
 
-#[derive(Default)]
 pub struct Grid {
+    max_columns: usize,
     rows: Vec<PlacedRow>,
     /// For each column, how many more rows a cell from above covers, and what stands for it there.
     covered: Vec<(usize, Place)>,
@@ -41,6 +42,18 @@ struct PlacedRow {
 }
 
 impl Grid {
+    pub fn new(most_cells: usize) -> Self {
+        Self { max_columns: most_cells + MAX_SPANNED_COLUMNS, rows: Vec::new(), covered: Vec::new() }
+    }
+
+    /// Some pages count hidden rows in their spans, and others do not. The width of the next row tells which.
+    pub fn pass_hidden_rows(&mut self, count: usize, next_width: usize) {
+        let covered = self.covered.iter().filter(|(rows, _)| *rows > 0).count();
+        if covered + next_width > self.rows.first().map_or(0, |first| first.places.len()) {
+            self.covered.iter_mut().for_each(|(rows, _)| *rows = rows.saturating_sub(count));
+        }
+    }
+
     /// A row with no text is left out, and its anchors wait for the next.
     pub fn add(&mut self, cells: Vec<Cell>, anchors: &mut Vec<String>, is_header: bool) {
         let has_text = cells.iter().any(|cell| !cell.text.is_empty());
@@ -51,7 +64,7 @@ impl Grid {
                 places.push(place.clone());
             }
             let first = places.len();
-            let end = first + cell.columns.min(MAX_COLUMNS.saturating_sub(first)).max(1);
+            let end = first + cell.columns.min(self.max_columns.saturating_sub(first)).max(1);
             self.covered.resize(end.max(self.covered.len()), (0, None));
             self.covered[first..end].fill((cell.rows, None));
             self.covered[first].1 = (cell.rows > 1).then(|| repeated(&cell.text, SAME_AS_ABOVE));
@@ -86,7 +99,7 @@ impl Grid {
     /// The header comes first. All rows are as long as the longest.
     pub fn finish(mut self) -> Vec<Row> {
         self.join_header_rows();
-        if self.lists_pairs() {
+        if self.lacks_header() {
             let anchors = std::mem::take(&mut self.rows[0].anchors);
             self.rows.insert(0, PlacedRow::header(anchors, Vec::new()));
         }
@@ -123,12 +136,21 @@ impl Grid {
         self.rows.insert(0, PlacedRow::header(anchors, places));
     }
 
-    /// Names with their values, such as "Brand | Acme". As a header, the first pair would stand over every other.
-    fn lists_pairs(&self) -> bool {
-        let [first, second, ..] = &self.rows[..] else { return false };
-        let has_pairs = first.is_label == [false, false] || first.is_label.chunks(2).all(|pair| pair == [true, false]);
-        let is_like_next = !first.is_header && first.is_label == second.is_label;
-        has_pairs && is_like_next && first.places.iter().all(has_text)
+    /// The first row is the header only if it is plainly one. Otherwise its values would stand over every other.
+    fn lacks_header(&self) -> bool {
+        let [first, rest @ ..] = &self.rows[..] else { return false };
+        let has_digit = |place: &Place| place.as_ref().is_some_and(|text| text.as_str().contains(char::is_numeric));
+        let is_set_apart =
+            !first.is_label.iter().skip(1).any(|it| !it) && rest.iter().any(|row| row.is_label.contains(&false));
+        let has_empty_corner =
+            first.places.len() > 2 && !has_text(&first.places[0]) && first.places[1..].iter().all(has_text);
+        let is_of_numbers = |column: usize| rest.iter().all(|row| row.places.get(column).is_some_and(has_digit));
+        let names_numbers = first.places.len() > 2
+            && !first.is_label.contains(&true)
+            && !first.places.iter().any(has_digit)
+            && (1..first.places.len()).all(is_of_numbers);
+        let is_one_cell = first.is_label == [false];
+        !first.is_header && (is_one_cell || !(is_set_apart || has_empty_corner || names_numbers))
     }
 }
 

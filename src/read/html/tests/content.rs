@@ -19,7 +19,7 @@ fn a_section_stays_whatever_its_subject() {
 fn captions_notes_and_sidebars_of_prose_stay() {
     let sidebar = "Tea came to Europe by sea, and was at first sold by chemists as a remedy for nearly everything.";
     assert_rows(&[
-        ("<figure><img src=a.png><figcaption>A pot, in 1850.</figcaption></figure>", "A pot, in 1850."),
+        ("<figure><figcaption>A pot, in 1850.</figcaption></figure>", "A pot, in 1850."),
         ("<aside class=footnote role=doc-footnote><p>[1] Or less.</aside>", "[1] Or less."),
         (&format!("<div class=sidebar><h3>History</h3><p>{sidebar}</div>"), &format!("> ### History\n>\n> {sidebar}")),
         ("<aside><a href=/a>Other teas</a> <a href=/b>Shop</a></aside>", ""),
@@ -32,24 +32,77 @@ fn captions_notes_and_sidebars_of_prose_stay() {
 }
 
 #[test]
-fn small_print_stays_unless_it_belongs_to_furniture() {
-    assert_rows(&[
-        ("<p class=price-disclaimer>The offer ends in May.", "The offer ends in May."),
-        ("<details class=disclosure><summary>Weight</summary>2 kg</details>", "Weight\n: 2 kg"),
-        ("<div class=ad-disclaimer>Advertisement</div>", ""),
-        ("<form><p class=disclaimer>You agree to our terms.</form>", ""),
-    ]);
+fn a_name_demotes_and_never_deletes() {
+    for class in ["recommendations", "cookie-recipe", "modal-verbs", "share-price", "comments", "footer-notes"] {
+        for (before, named) in [(prose(2), prose(8)), (prose(30), "<p>Never take it with warfarin.".to_owned())] {
+            let page = format!("<main><article><h1>Tea</h1><div>{before}</div><div class={class}>{named}<p>The end.");
+            assert!(read(&page).markdown().ends_with("The end."), "{class}");
+        }
+    }
+    let document = read(&format!("<article>{0}<div class=newsletter>Join us.</div>{0}", prose(4)));
+    let demoted: Vec<_> = document.blocks.iter().filter(|block| block.is_demoted).collect();
+    assert!(matches!(demoted[..], [only] if only.text.as_str() == "Join us."));
 }
 
 #[test]
-fn small_print_is_the_content_only_of_a_page_with_no_other() {
-    let offer = "<h2>Green tea</h2><p>From $5 a tin, picked in spring and sent within the week.";
-    let links = "<p><a href=/shops>Find a shop near you</a>".repeat(60);
-    let terms = "<li class=disclaimer>Prices may change at any time, and no offer can be joined with another.";
-    let text =
-        |other: &str| text_of(&read(&format!("<div>{other}</div><div>{links}</div><ul>{}</ul>", terms.repeat(40))));
-    assert!(text(&offer.repeat(8)).contains("From $5 a tin"));
-    assert!(text("<p>We are open from Monday to Friday, from nine to five.").contains("Prices may change"));
+fn an_address_changes_nothing() {
+    let years: String = (1..=3).map(|it| format!("<h2>202{it}</h2><ul><li>${it}0</ul>{}", prose(2))).collect();
+    let [topic, issue] = ["topics", "issues"].map(|it| read_at(&format!("https://example.org/{it}/wage"), &years));
+    assert_eq!(topic.markdown(), issue.markdown());
+    assert!(issue.markdown().contains("## 2023\n\n- $30"));
+}
+
+#[test]
+fn the_root_includes_the_title_and_its_lead() {
+    for start in [
+        "<article><header><h1>Tea</h1><p>In short.</header>",
+        "<div class=hero><h1>Tea</h1><div class=summary>In short.</div></div><div class=share><a href=/x>Share</a></div>",
+        "<header><h1>Tea</h1><p>In short.</header><main>",
+    ] {
+        let text = text_of(&read(&format!("<title>Tea</title><nav><a href=/>Home</a></nav>{start}<div>{}", prose(40))));
+        assert!(text.starts_with("# Tea\n\nIn short.\n\nParagraph 0"), "{text:.80}");
+    }
+}
+
+#[test]
+fn a_short_post_is_not_its_sidebar() {
+    let post = "<h1>Closed</h1><p>Back on Monday.";
+    for page in [
+        format!("<article>{post}</article><aside>{}</aside>", prose(20)),
+        format!("<div>{post}</div><div class=sidebar>{}</div>", prose(20)),
+        format!("<main>{post}</main><div>{}</div>", prose(20)),
+    ] {
+        let document = read(&format!("<title>Closed</title>{page}"));
+        assert_eq!(document.markdown(), "# Closed\n\nBack on Monday.");
+        assert!(document.notices[0].contains("left out"));
+    }
+}
+
+#[test]
+fn a_warning_above_the_root_and_notes_below_it_come_with_it() {
+    let page = format!(
+        "<div role=alert>This is for an insecure version.</div><nav><a href=/>Home</a></nav>\
+         <main><h1>Tea</h1>{}<p>Boil it.<sup>1</sup></main><aside><ol><li>Or nearly.</ol></aside>",
+        prose(8)
+    );
+    let text = read(&page).markdown();
+    assert!(text.starts_with("This is for an insecure version.\n\n# Tea") && text.ends_with("1. Or nearly."), "{text}");
+}
+
+#[test]
+fn an_anchor_of_what_is_left_out_is_not_the_texts() {
+    let document = read(&format!("<div id=searchmenu><form><input></form></div><h1 id=tea>Tea</h1>{}", prose(4)));
+    assert_eq!(document.blocks[0].anchors, ["tea"]);
+}
+
+#[test]
+fn tags_that_are_never_closed_are_flattened() {
+    for tag in ["<font size=2>", "<div>", "<div><font>", "<table><tr><td>"] {
+        let page: String = (0..1200).map(|number| format!("{tag}Line {number} says a little. ")).collect();
+        // The worker has a large stack too.
+        let reader = std::thread::Builder::new().stack_size(32 << 20).spawn(move || read(&page).markdown());
+        assert_eq!(reader.unwrap().join().unwrap().matches("says a little").count(), 1200, "{tag}");
+    }
 }
 
 #[test]
@@ -63,6 +116,11 @@ fn teasers_are_not_the_end_of_the_article() {
     assert!(
         read(&page).markdown().ends_with("Paragraph 19 goes on for a while, as prose does, and says little of note.")
     );
+    let loose: String =
+        (0..25).map(|it| teaser(it).replace("div>", "span>").replace("<span>", "").replace("</span>", "")).collect();
+    let after = |paragraphs| read(&format!("<h1>Tea</h1>{}{loose}", prose(paragraphs)));
+    assert!(!after(25).markdown().contains("Story") && after(25).notices[0].contains("teasers"));
+    assert!(after(4).notices[0].contains("teasers"));
 }
 
 #[test]
@@ -94,9 +152,17 @@ fn the_links_of_llms_txt_can_be_followed() {
 }
 
 #[test]
-fn much_prose_left_out_is_said_with_its_share() {
-    let document = read(&format!("<article>{}</article><div id=comments>{}</div>", prose(30), prose(10)));
-    assert_eq!(document.notices, ["About 25% of the page's prose was left out as readers' comments."]);
+fn what_is_left_out_is_counted_and_can_be_had() {
+    let page = format!("<article>{}</article><div id=comments>{}<p>Thanks.</div>", prose(30), prose(10));
+    let notice = "About 25% of the page's text was left out (readers' comments). \
+        For all of it, add #whole-page to the address.";
+    assert_eq!(read(&page).notices, [notice]);
+    let whole = read_at(&format!("{PAGE}#whole-page"), &page);
+    assert!(whole.markdown().ends_with("Thanks.") && whole.notices.is_empty());
+    assert_eq!(whole.find_anchor("whole-page"), Some(0));
+
+    let plain = format!("<nav><a href=/>Home</a></nav><main>{}</main><footer>{}</footer>", prose(9), prose(3));
+    assert_eq!(read(&plain).notices, [""; 0]);
 }
 
 #[test]

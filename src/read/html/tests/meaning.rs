@@ -111,16 +111,12 @@ fn a_picture_that_stands_for_a_word_is_named() {
         ("<p>To change it, click the <img alt=Settings> icon.", "To change it, click the [Settings] icon."),
         ("<p>Taste: <span role=img aria-label='2 of 5'><i class=star></i></span>", "Taste: [2 of 5]"),
         ("<p>I <img alt=👎> it", "I 👎 it"),
-        (
-            "<p>The leaves are picked in early spring. <img alt='A field'> They dry.",
-            "The leaves are picked in early spring. They dry.",
-        ),
         ("<p>The leaves are picked <img alt=leaf.png> in early spring.", "The leaves are picked in early spring."),
         (
             "<ul><li><i class='fa fa-check'></i>Pot<li><i class='bi bi-x'></i><code>lid</code></ul>",
             "- ✓ Pot\n- ✗ `lid`",
         ),
-        ("<ul><li><img alt=Included>Pot<li><span class=sr-only>Not included</span>Lid</ul>", "- ✓ Pot\n- ✗ Lid"),
+        ("<ul><li><img alt=Included>Pot<li><img alt='Not included'>Lid</ul>", "- ✓ Pot\n- ✗ Lid"),
         ("<ul><li><i class=icon-check></i>Pot<li><i class='icon-check space-x-2'></i>Lid</ul>", "- Pot\n- Lid"),
     ]);
 }
@@ -165,10 +161,54 @@ fn a_quotation_keeps_its_source_and_an_article_its_correction() {
 }
 
 #[test]
-fn text_for_screen_readers_stays_where_a_number_needs_it() {
+fn the_parts_of_a_number_are_given_once_and_stay_apart() {
     assert_rows(&[
         ("<p>Take 1<span class=sr-only>+</span><span>1</span><span class=sr-only>/</span>2 cups.", "Take 1+1/2 cups."),
         ("<p>It is <span aria-hidden=true>$1999</span><span class=sr-only>$19.99</span> a tin.", "It is $19.99 a tin."),
-        ("<p>See the shop<span class=sr-only>(opens a window)</span><i aria-hidden=true></i>.", "See the shop."),
+        ("<p><span>$24</span><span class=sr-only>.</span><span class=cents>50</span>", "$24.50"),
+        ("<p><span>$24</span><span class=cents>50</span>", "$24 50"),
+        ("<p>In <span>20</span><span>24</span>", "In 2024"),
+        ("<p>Go on <i aria-hidden=true>arrow_forward</i>", "Go on"),
     ]);
+}
+
+#[test]
+fn what_a_click_would_reveal_is_content() {
+    let faq = "Is it sweet?\n: No, never.";
+    assert_rows(&[
+        ("<button>Is it sweet?</button><div>No, never.</div>", faq),
+        ("<div><button>Is it sweet?</button></div><div style=display:none><p>No, never.</div>", faq),
+        ("<div><button>Shipping</button><div>Free.</div></div>", "Shipping\n: Free."),
+        ("<h3><button aria-controls=a>Sweet</button></h3><div id=a hidden>No.</div>", "### Sweet\n\nNo."),
+        ("<div><button>Copy</button><pre>brew</pre></div>", "```\nbrew\n```"),
+    ]);
+}
+
+#[test]
+fn markup_is_read_as_a_browser_shows_it() {
+    assert_rows(&[
+        ("<x-card><template shadowrootmode=open><p>Hot <slot>drink</slot>.</template>tea</x-card>", "Hot tea."),
+        (
+            "<pre>npm i <a class=__cf_email__ href=/cdn-cgi/l/email-protection data-cfemail=016a6475756d6441352f332f31>\
+             [email protected]</a></pre>",
+            "```\nnpm i kettle@4.2.0\n```",
+        ),
+        (
+            "<div class=code-block data-lang=python><div>if hot:</div><div>    pour()</div></div>",
+            "```python\nif hot:\n    pour()\n```",
+        ),
+        ("<div class=code-block>a = 1\nb = 2</div>", "```\na = 1\nb = 2\n```"),
+    ]);
+}
+
+#[test]
+fn a_picture_or_a_frame_leaves_its_label_and_address() {
+    assert_rows(&[
+        ("<img alt='Sales by year' src=/chart.png>", "![Sales by year](https://example.org/chart.png)"),
+        ("<svg><text>CREATE</text><text>TRIGGER</text></svg>", "[Drawing: CREATE · TRIGGER]"),
+        ("<iframe title=Report src=/a.html></iframe>", "Embedded, Report: https://example.org/a.html"),
+        ("<object data=/a.pdf></object>", "Embedded: https://example.org/a.pdf"),
+        ("<img alt=Ann width=48 src=/ann.png><iframe src=/count width=1 height=1></iframe><svg><path/></svg>", ""),
+    ]);
+    assert!(read("<h1>Report</h1><embed src=a.pdf>").markdown().ends_with("https://example.org/docs/a.pdf"));
 }

@@ -47,7 +47,7 @@ fn undeclared_posts_are_known_by_repeating() {
     let posts = [post("ann", 14, QUESTION), post("bob", 15, ANSWER), post("ann", 16, THANKS)].concat();
     let document = read_at("https://example.org/forum/7", &format!("<h1>Bitter tea</h1><table>{posts}</table>"));
     let expected = format!(
-        "## ann · 2024-03-14\n\n{QUESTION}\n\n## bob · 2024-03-15\n\n{ANSWER}\n\n## ann · 2024-03-16\n\n{THANKS}"
+        "# Bitter tea\n\n## ann · 2024-03-14\n\n{QUESTION}\n\n## bob · 2024-03-15\n\n{ANSWER}\n\n## ann · 2024-03-16\n\n{THANKS}"
     );
     assert_eq!(document.markdown(), expected);
     assert_eq!(document.title, "Bitter tea");

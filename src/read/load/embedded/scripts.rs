@@ -4,6 +4,8 @@ use dom_query::{Document as Dom, NodeRef};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use crate::read::html;
+
 /// Names such as `window.__INITIAL_STATE__` and `window.__remixContext` begin so.
 const STATE_PREFIX: &str = "__";
 /// A bundle of code has thousands of such names, and the state comes first.
@@ -18,9 +20,7 @@ fn of_script(script: &NodeRef) -> Vec<Value> {
     if !script.attr("type").is_some_and(|kind| kind.to_lowercase().contains("json")) {
         return text.match_indices(STATE_PREFIX).take(MAX_STATES).filter_map(|(at, _)| state(&text[at..])).collect();
     }
-    // Templates often write line ends into JSON's strings as they are.
-    let value = leading_json(&text).or_else(|| leading_json(&text.replace(['\n', '\r', '\t'], " ")));
-    match value {
+    match html::script_json(&text) {
         Some(Value::Array(table)) if script.attr("id").as_deref() == Some("__NUXT_DATA__") => of_nuxt(&table),
         // SvelteKit keeps each response that the server fetched, as a string.
         Some(response) if script.has_attr("data-sveltekit-fetched") => {

@@ -5,10 +5,17 @@ use std::ops::Range;
 use dom_query::{Document as Dom, LocalName, NodeData, NodeRef};
 use html5ever::tendril::StrTendril;
 
+use super::names::{shares, words};
 use crate::sys::text::single_spaced;
 
+const COMMENT_WORDS: &str = "comment comments commentlist disqus";
+pub const NOTE_WORDS: &str = "note notes admonition callout warning caution tip seealso footnote footnotes correction";
+const SECTION_WORDS: &str = "section sect1 sect2 refsect1 chapter";
+/// A neighbour is not sought past so many nodes with no text.
+const MAX_EMPTY_NODES: usize = 100;
+
 /// The body is node 0. Each node is followed by its descendants.
-pub struct Outline<'a> {
+pub struct FlatTree<'a> {
     pub nodes: Vec<Node<'a>>,
 }
 
@@ -16,6 +23,8 @@ pub struct Node<'a> {
     pub dom: NodeRef<'a>,
     /// A text has none.
     name: Option<LocalName>,
+    /// The words of its classes.
+    names: String,
     pub parent: usize,
     /// One past its last descendant.
     pub end: usize,
@@ -33,12 +42,12 @@ pub struct Node<'a> {
     pub in_code: bool,
 }
 
-impl<'a> Outline<'a> {
+impl<'a> FlatTree<'a> {
     pub fn of(dom: &'a Dom) -> Self {
-        let mut outline = Self { nodes: Vec::new() };
+        let mut tree = Self { nodes: Vec::new() };
         // A set of frames has no body, but the parser gives every page its `html`.
-        outline.add(dom.body().unwrap_or_else(|| dom.html_root()), 0);
-        outline
+        tree.add(dom.body().unwrap_or_else(|| dom.html_root()), 0);
+        tree
     }
 
     fn add(&mut self, dom: NodeRef<'a>, parent: usize) {
@@ -48,6 +57,8 @@ impl<'a> Outline<'a> {
             _ => None,
         });
         let Some((name, size)) = found else { return };
+        let names = dom.class().map(|classes| words(&classes)).unwrap_or_default();
+        let name = if name.is_some() && is_listing(&dom, &names) { Some("pre".into()) } else { name };
         let tag = name.as_deref().unwrap_or_default();
         let at = self.nodes.len();
         let above = self.nodes.get(parent);
@@ -58,6 +69,7 @@ impl<'a> Outline<'a> {
         self.nodes.push(Node {
             dom,
             name,
+            names,
             parent,
             end: at + 1,
             block,
@@ -115,6 +127,66 @@ impl<'a> Outline<'a> {
     pub fn leading_heading(&self, at: usize) -> Option<usize> {
         let mut before_text = self.span(at).take_while(|&node| self.nodes[node].size == 0.0);
         before_text.find(|&node| self.is_heading(node) && self.nodes[node].total > 0.0)
+    }
+
+    /// The nearest earlier sibling that has text.
+    pub fn previous_with_text(&self, at: usize) -> Option<usize> {
+        let parent = self.nodes[at].parent;
+        let text = (parent..at).rev().take(MAX_EMPTY_NODES).find(|&node| self.nodes[node].size > 0.0)?;
+        std::iter::once(text).chain(self.ancestors(text)).find(|&above| self.nodes[above].parent == parent)
+    }
+
+    /// The nearest later sibling that has text.
+    pub fn next_with_text(&self, at: usize) -> Option<usize> {
+        let end = self.nodes[self.nodes[at].parent].end;
+        let next = |&node: &usize| Some(self.nodes[node].end).filter(|next| *next < end);
+        std::iter::successors(next(&at), next).take(MAX_EMPTY_NODES).find(|&node| self.nodes[node].total > 0.0)
+    }
+
+    pub fn previous_text(&self, at: usize) -> Option<usize> {
+        (0..at).rev().take(MAX_EMPTY_NODES).find(|&node| self.nodes[node].size > 0.0)
+    }
+
+    pub fn next_text(&self, at: usize) -> Option<usize> {
+        (at + 1..self.nodes.len()).take(MAX_EMPTY_NODES).find(|&node| self.nodes[node].size > 0.0)
+    }
+
+    /// The nodes within so much text before a node, and after its start.
+    pub fn around_node(&self, at: usize, before: f32, after: f32) -> Range<usize> {
+        let within = |mut left: f32| {
+            move |node: &usize| {
+                left -= self.nodes[*node].size;
+                left >= 0.0
+            }
+        };
+        at - (0..at).rev().take_while(within(before)).count()
+            ..at + 1 + (at + 1..self.nodes.len()).take_while(within(after)).count()
+    }
+
+    /// Whether it stands among the words of a line, with some on both sides.
+    pub fn is_in_sentence(&self, at: usize) -> bool {
+        let is_words = |other: Option<usize>| other.is_some_and(|other| self.tag(other).is_empty());
+        is_words(self.previous_with_text(at)) && is_words(self.next_with_text(at))
+    }
+
+    /// Whether a word of its classes is in the list, or of its id unless that names its subject. A manual's section on
+    /// cookies has the id "cookies", and is no cookie notice.
+    pub fn is_called(&self, at: usize, list: &str) -> bool {
+        let node = &self.nodes[at];
+        let is_box = || matches!(node.tag(), "div" | "ul" | "ol" | "td" | "table") && !node.is_named(SECTION_WORDS);
+        let has_id = || node.dom.id_attr().is_some_and(|id| shares(list, &words(&id)));
+        at > 0 && node.total > 0.0 && !node.in_code && (node.is_named(list) || (is_box() && has_id()))
+    }
+
+    /// A warning, a footnote or the like, by its name or as a numbered list.
+    pub fn is_note(&self, at: usize) -> bool {
+        let is_numbered =
+            |inner: usize| self.tag(inner) == "ol" && self.next_text(inner).is_some_and(|it| !self.nodes[it].in_link);
+        self.nodes[at].is_named(NOTE_WORDS) || self.children(at).any(is_numbered)
+    }
+
+    pub fn is_comments(&self, at: usize) -> bool {
+        self.is_called(at, COMMENT_WORDS)
     }
 
     pub fn is_heading(&self, at: usize) -> bool {
@@ -195,12 +267,70 @@ impl Node<'_> {
         self.attribute(attribute).split_ascii_whitespace().any(|entry| entry == name)
     }
 
+    /// Whether one of the words of its classes is in the list.
+    pub fn is_named(&self, list: &str) -> bool {
+        shares(list, &self.names)
+    }
+
+    /// The ids and names that lead to it.
+    pub fn anchors(&self) -> impl Iterator<Item = String> + use<> {
+        let name = (self.tag() == "a").then(|| self.dom.attr("name")).flatten();
+        [self.dom.id_attr(), name].into_iter().flatten().map(String::from)
+    }
+
+    /// The page's own word that this is its content.
+    pub fn is_main(&self) -> bool {
+        let is_declared = || &*self.attribute("role") == "main" || self.lists("itemprop", "articleBody");
+        self.total > self.size && (self.tag() == "main" || is_declared())
+    }
+
+    pub fn is_button(&self) -> bool {
+        self.tag() == "button" || &*self.attribute("role") == "button"
+    }
+
+    /// Of a list of tasks, where it is shown and cannot be changed.
+    pub fn is_tick_box(&self) -> bool {
+        self.tag() == "input" && &*self.attribute("type") == "checkbox" && self.dom.has_attr("disabled")
+    }
+
+    pub fn is_media(&self) -> bool {
+        matches!(self.tag(), "img" | "svg" | "canvas" | "iframe" | "object" | "embed")
+    }
+
+    /// Whether the page's own markup keeps it from a visitor's eyes. Style sheets are not read.
+    pub fn is_invisible(&self) -> bool {
+        let is_far_off = |side| self.has_style(side, "-999") || self.has_style(side, "-1000");
+        let is_styled_away = || {
+            self.has_style("display", "none")
+                || self.has_style("visibility", "hidden")
+                || ["left", "top", "text-indent"].into_iter().any(is_far_off)
+        };
+        let is_hidden = self.dom.attr("hidden").is_some_and(|how| &*how != "until-found");
+        is_hidden || (self.dom.has_attr("style") && is_styled_away())
+    }
+
     /// Whether its `style` sets the property to a value that begins so.
     pub fn has_style(&self, property: &str, start: &str) -> bool {
         let style = self.attribute("style");
         let mut rules = style.split(';').filter_map(|rule| rule.split_once(':'));
         rules.any(|(name, value)| name.trim().eq_ignore_ascii_case(property) && value.trim().starts_with(start))
     }
+}
+
+/// A `div` that a style sheet makes a listing of.
+fn is_listing(element: &NodeRef, names: &str) -> bool {
+    let is_named = || names.contains("code block") || shares("codeblock sourcecode", names);
+    let names_language =
+        || (element.has_attr("data-lang") || element.has_attr("data-language")) && shares("code highlight", names);
+    let is_styled = || element.attr("style").is_some_and(|style| style.contains("monospace") && style.contains("pre"));
+    let is_markup_of_prose = |inner: NodeRef| {
+        inner
+            .node_name()
+            .is_some_and(|tag| !matches!(&*tag, "div" | "span" | "br" | "code" | "b" | "i" | "font" | "button"))
+    };
+    element.has_name("div")
+        && (is_named() || names_language() || is_styled())
+        && !element.descendants_it().any(is_markup_of_prose)
 }
 
 /// How much of a paragraph is running text. A link counts against it, and a label counts for nothing.

@@ -1,0 +1,26 @@
+//! What a page is: its title, author and dates, and whether its text goes on elsewhere.
+//!
+//! Only what the page declares or its byline says is stated. No author or date is better than a wrong one.
+
+mod credits;
+mod next;
+mod paywall;
+mod title;
+
+use self::credits::Credits;
+use super::head::Head;
+use super::writer::Source;
+use crate::read::document::Document;
+
+pub fn described(mut document: Document, source: Source, head: &Head, is_thread: bool) -> Document {
+    let credits = Credits::new(source, head, source.posts.first().filter(|_| is_thread));
+    document.notices.extend(paywall::notice(source, head));
+    Document {
+        title: title::of(source, head, &document),
+        author: credits.author(),
+        published_at: credits.published_at(),
+        updated_at: credits.updated_at(),
+        next: next::page(source, head),
+        ..document
+    }
+}
