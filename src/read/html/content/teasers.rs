@@ -11,7 +11,7 @@ const MAX_PROSE_IN_TEASER: f32 = 400.0;
 const MAX_HEADINGS: f32 = 2.0;
 const MAX_LOOSE_BLOCKS: usize = 2;
 /// Teasers follow an article if so much prose stands before them, and this share of all that is not theirs.
-const MIN_PROSE_BEFORE: f32 = 600.0;
+const MIN_PROSE_BEFORE: f32 = 500.0;
 const MIN_SHARE_BEFORE: f32 = 0.8;
 
 impl Choice<'_> {
