@@ -15,7 +15,7 @@ use crate::instance::{Instance, InstanceKind};
 use crate::provider::Query;
 use crate::read;
 use crate::runtime::receipt::Install;
-use crate::search::CallCredential;
+use crate::search::{self, CallCredential};
 use crate::server::launcher::Launcher;
 use crate::server::supervisor::{self, Launch, Report};
 use crate::sys::disk;
@@ -119,7 +119,12 @@ pub fn change_with(
     // A run that was killed can leave the server with other options than the saved ones.
     let is_behind = is_given(&FOR_SERVER)
         && supervisor::report(context)?.is_some_and(|report| !has_options(&report, layout, &after));
+    let conform_log = |config: &Config| match is_given(&["requestLog"]) {
+        true => search::log::conform(layout, config.request_log),
+        false => Ok(()),
+    };
     if !file.is_edited() && !is_behind {
+        conform_log(&after)?;
         return list(context, client).inspect(|listing| explain(context, wanted, listing));
     }
     let names =
@@ -136,6 +141,7 @@ pub fn change_with(
         false => file.write().map(|()| None)?,
     };
     drop(held);
+    conform_log(&after)?;
     let listing = OptionListing { url, ..list(context, client)? };
     explain(context, wanted, &listing);
     Ok(listing)
