@@ -22,7 +22,7 @@ export const en = {
   'state.ready': 'Ready',
   'state.works': 'Ready, and search works',
   'state.weak': 'Running, with few engines left',
-  'state.failing': 'Running, but searches fail',
+  'state.failing': 'Running, but no engine answered',
   'state.unused': 'Ready, but DSH searches elsewhere',
   'state.sleeping': 'Sleeping',
   'state.stopped': 'Stopped',

@@ -23,7 +23,7 @@ export const zh = {
   'state.ready': '已就绪',
   'state.works': '已就绪，搜索正常',
   'state.weak': '正在运行，但可用的引擎很少',
-  'state.failing': '正在运行，但搜索失败',
+  'state.failing': '正在运行，但没有引擎响应',
   'state.unused': '已就绪，但 DSH 在使用其他搜索',
   'state.sleeping': '休眠中',
   'state.stopped': '已停止',

@@ -44,7 +44,7 @@ fn each_message_ends_with_its_cause() {
     is_blocked.store(true, Ordering::SeqCst);
     let told = web.search("blocked")["message"].to_string();
     assert!(told.contains("Another try can succeed in"), "{told}");
-    page.see("Running, but searches fail");
+    page.see("Running, but no engine answered");
     page.gone("A test search found pages");
     page.see("Try again after ");
     page.see("too many requests · until ");
