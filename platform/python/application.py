@@ -113,7 +113,9 @@ def catalogue_of(order: Order) -> object:
     with explained(order), speed.shortcuts(searx_folder(order)):
         import catalogue
 
-        return catalogue.describe(Path(order["settings"]), searx_folder(order), functools.partial(add_candidates, order))
+        return catalogue.describe(
+            Path(order["settings"]), searx_folder(order), functools.partial(add_candidates, order)
+        )
 
 
 @contextlib.contextmanager

@@ -34,7 +34,7 @@ pub fn others(context: &Context) -> Vec<OtherBuild> {
     }
 
     let supervisor = RunLock::holder(layout).map(|holder| holder.pid);
-    let mut processes = running::matching(|pid, name| Some(pid) == supervisor || name.starts_with(process::OWN_NAME));
+    let mut processes = running::with_pids(running::pids_of(&copy).into_iter().chain(supervisor));
     processes.retain(|process| Some(process.pid) == supervisor || serves_an_agent(process, layout));
     processes.retain(|process| runs_another_build(process, &this));
     processes.sort_by_key(|process| process.pid);
@@ -44,7 +44,7 @@ pub fn others(context: &Context) -> Vec<OtherBuild> {
             let message = format!("the server (pid {pid}) still runs another build than this one");
             return OtherBuild { message, fix: "run `searxng-bootstrap stop`, then `searxng-bootstrap start`".into() };
         }
-        let agent = process.parent_name.as_deref().unwrap_or("an agent");
+        let agent = process.parent.and_then(process::info).map_or("an agent".into(), |parent| parent.name);
         let message = format!("the tools of {agent} (pid {pid}) still run another build than this one");
         OtherBuild { message, fix: format!("restart {agent}") }
     };
@@ -53,7 +53,7 @@ pub fn others(context: &Context) -> Vec<OtherBuild> {
 
 /// Whether running this file would give the build of this process.
 pub fn is_this_build(program: &Path) -> bool {
-    running::matching(|pid, _| pid == std::process::id()).iter().any(|this| !runs_another_build(this, program))
+    running::with_pids([std::process::id()]).iter().any(|this| !runs_another_build(this, program))
 }
 
 pub fn findings(context: &Context) -> Vec<Finding> {

@@ -6,6 +6,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
+use crate::sys::disk;
+
 pub struct Running {
     pub pid: u32,
     pub program: PathBuf,
@@ -15,37 +17,53 @@ pub struct Running {
     pub home: Option<PathBuf>,
     /// To the second.
     pub started: SystemTime,
-    pub parent_name: Option<String>,
+    pub parent: Option<u32>,
 }
 
 pub fn all() -> Vec<Running> {
-    matching(|_, _| true)
+    find(ProcessesToUpdate::All)
 }
 
-/// Those whose pid and name are wanted. Only for them is more than that read.
-pub fn matching(is_wanted: impl Fn(u32, &str) -> bool) -> Vec<Running> {
+pub fn with_pids(pids: impl IntoIterator<Item = u32>) -> Vec<Running> {
+    find(ProcessesToUpdate::Some(&pids.into_iter().map(Pid::from_u32).collect::<Vec<_>>()))
+}
+
+/// The processes that were started from this file, even if it has been replaced since.
+pub fn pids_of(program: &Path) -> Vec<u32> {
+    let Ok(program) = program.canonicalize() else { return Vec::new() };
+    if !cfg!(target_os = "linux") {
+        let is_named = |process: &&Running| {
+            process.arguments.first().and_then(|first| Path::new(first).file_name()) == program.file_name()
+        };
+        return all().iter().filter(is_named).map(|process| process.pid).collect();
+    }
+    // One system call for each process, where sysinfo makes fifteen. A replaced file's name ends in " (deleted)".
+    let runs_it = |folder: &PathBuf| {
+        let file = folder.join("exe").read_link().unwrap_or_default();
+        file.as_os_str().as_encoded_bytes().starts_with(program.as_os_str().as_encoded_bytes())
+    };
+    let folders = disk::list("/proc".as_ref()).unwrap_or_default().into_iter().filter(runs_it);
+    folders.filter_map(|folder| folder.file_name()?.to_str()?.parse().ok()).collect()
+}
+
+fn find(processes: ProcessesToUpdate) -> Vec<Running> {
     let Ok(mut system) = System::new() else { return Vec::new() };
-    let names = ProcessRefreshKind::nothing().without_tasks();
-    system.refresh_processes_specifics(ProcessesToUpdate::All, true, names);
-    let wanted =
-        system.processes().values().filter(|found| is_wanted(found.pid().as_u32(), &found.name().to_string_lossy()));
-    let pids: Vec<Pid> = wanted.map(Process::pid).collect();
-    let details = names.with_exe(UpdateKind::Always).with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), true, details);
-    pids.iter().filter_map(|pid| Running::of(system.process(*pid)?, &system)).collect()
+    let wanted = ProcessRefreshKind::nothing().without_tasks();
+    let wanted = wanted.with_exe(UpdateKind::Always).with_cmd(UpdateKind::Always).with_environ(UpdateKind::Always);
+    system.refresh_processes_specifics(processes, true, wanted);
+    system.processes().values().filter_map(Running::of).collect()
 }
 
 impl Running {
-    fn of(process: &Process, system: &System) -> Option<Self> {
+    fn of(process: &Process) -> Option<Self> {
         let home = process.environ().iter().find_map(|variable| variable.to_str()?.strip_prefix("HOME="));
-        let parent = process.parent().and_then(|pid| system.process(pid));
         Some(Self {
             pid: process.pid().as_u32(),
             program: process.exe().map(Path::to_owned)?,
             arguments: process.cmd().to_vec(),
             home: home.map(PathBuf::from),
             started: UNIX_EPOCH + Duration::from_secs(process.start_time()),
-            parent_name: parent.map(|parent| parent.name().to_string_lossy().into_owned()),
+            parent: process.parent().map(Pid::as_u32),
         })
     }
 }

@@ -10,8 +10,6 @@ use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System}
 use super::os;
 use crate::error::LogError;
 
-/// How the name of this program's processes begins. Linux cuts names at 15 bytes.
-pub const OWN_NAME: &str = "searxng-boot";
 /// A process that the program started may keep its pipes open for ever.
 const OUTPUT_TIMEOUT: Duration = Duration::from_secs(2);
 

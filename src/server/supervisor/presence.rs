@@ -71,7 +71,7 @@ pub fn end_by_force(layout: &Layout) -> Result<()> {
     let RunRecord { control, port, .. } = RunRecord::read(layout)?;
     let recorded = control.map(|control| control.pid);
     // The pid comes from a file, so it is used only if that process is one of ours.
-    let is_ours = |pid: &u32| process::info(*pid).is_some_and(|process| process.name.starts_with(process::OWN_NAME));
+    let is_ours = |pid: &u32| process::info(*pid).is_some_and(|process| process.name.starts_with("searxng-boot"));
     let refusal = Error { hint: "it does not answer; end that process".into(), ..RunLock::refusal(layout) };
     match RunLock::holder(layout).map(|holder| holder.pid).or(recorded).filter(is_ours) {
         Some(pid) => os::terminate(pid).map_err(|cause| Error::io(format_args!("end pid {pid}"), &cause))?,
