@@ -114,7 +114,7 @@ fn describe(report: &StatusReport, agents: &Agents, layout: &Layout) -> String {
     });
     let engines = |health| {
         let chosen = status.engines.iter().filter(|engine| engine.state.health == health);
-        let names: Vec<_> = chosen.map(|engine| engine.state.describe(&engine.name)).collect();
+        let names: Vec<_> = chosen.map(|engine| engine.state.summary(&engine.name)).collect();
         (!names.is_empty()).then(|| names.join(", "))
     };
     let connected = match agents.connected_titles().join(", ") {

@@ -86,9 +86,9 @@ fn load(context: &Context, file: &Path) -> Result<(Catalogue, Vec<String>)> {
 /// An engine that is on only by SearXNG's default is no fault of the file. The roster deals with it.
 fn unloaded(document: Option<&Document>, catalogue: &Catalogue, loaded: &[String]) -> Option<Finding> {
     let is_users = |name: &str| {
-        document.map(Document::value).is_none_or(|settings| {
-            let is_listed = settings::entries(settings).any(|(listed, _)| listed == name);
-            let switches = Switches::of(settings);
+        document.is_none_or(|document| {
+            let is_listed = settings::entries(document.value()).any(|(listed, _)| listed == name);
+            let switches = Switches::in_file(document);
             !switches.keeps_defaults || (is_listed && !switches.released.contains(&name))
         })
     };
@@ -142,7 +142,7 @@ fn ignored_engines(document: &Document, catalogue: &Catalogue) -> Vec<Finding> {
             .with_remedy(Remedy::EditSettings)
     };
     // Those lines are this program's own, and no longer count.
-    let released = Switches::of(document.value()).released;
+    let released = Switches::in_file(document).released;
     let users = items(listed).filter(|(_, entry)| released.iter().all(|name| entry["name"] != *name));
     let entries = users.filter_map(|(index, entry)| {
         let name = entry["name"].as_str()?;

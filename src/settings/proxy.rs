@@ -13,5 +13,3 @@ pub use self::picked_up::{
 };
 pub use self::routes::{ALL, remove, routes, routes_in, write};
 pub use crate::sys::http::Route;
-
-pub fn mention_shell(_: &crate::home::Context, _: &std::path::Path) {}

@@ -152,8 +152,9 @@ fn another_builds_supervisor_is_replaced_by_a_search_and_stays_pinned() {
     let mut sandbox = Sandbox::prepared(&settings);
     let mut program = std::fs::read(&sandbox.binary).unwrap();
     let launcher_text = b"The entry point. Reads one JSON order";
-    let at = program.windows(launcher_text.len()).position(|window| window == launcher_text).unwrap();
-    program[at] = b't';
+    let places = program.windows(launcher_text.len()).enumerate().filter(|(_, window)| window == launcher_text);
+    let places: Vec<_> = places.map(|(at, _)| at).collect();
+    places.into_iter().for_each(|at| program[at] = b't');
     let other = sandbox.path("searxng-bootstrap");
     std::fs::write(sandbox.path("bytes"), program).unwrap();
     // A file that this process has written may still be open in another test's child, and could not be run.
