@@ -52,6 +52,7 @@ pub fn convert(archive: &Archive) -> Result<Document> {
             Some(item) => {
                 let dom = parse_xhtml(archive, &item.name)?;
                 remarks.add(Remark::Pictures, dom.select("img, image").length());
+                bracket_note_marks(&dom);
                 let chapter = html::convert_whole(&dom, &inner_address());
                 let has_heading = chapter.blocks.iter().any(|block| matches!(block.kind, Kind::Section { .. }));
                 if let Some(title) = titles.get(&archive::key(&item.name)).filter(|_| !has_heading) {
@@ -61,7 +62,7 @@ pub fn convert(archive: &Archive) -> Result<Document> {
             }
         }
     }
-    let about = Metadata(package.child("metadata").unwrap_or(&package));
+    let about = BookMetadata(package.child("metadata").unwrap_or(&package));
     Ok(Document {
         title: about.texts("title").next().unwrap_or_default(),
         author: about.authors(),
@@ -139,9 +140,16 @@ fn parse_xhtml(archive: &Archive, name: &str) -> Result<dom_query::Document> {
     html::parse(&html)
 }
 
-struct Metadata<'a>(&'a Element);
+/// Only the book's styles raise them, and 12 with note 3 would read as 123.
+fn bracket_note_marks(dom: &dom_query::Document) {
+    for mark in dom.select(r"a[epub\:type~=noteref], a[role=doc-noteref]").nodes() {
+        mark.set_text(format!("[{}]", mark.text().trim().trim_matches(['[', ']'])));
+    }
+}
 
-impl Metadata<'_> {
+struct BookMetadata<'a>(&'a Element);
+
+impl BookMetadata<'_> {
     fn texts(&self, name: &str) -> impl Iterator<Item = String> {
         self.0.find_all(name).into_iter().map(|element| single_spaced(&element.text)).filter(|text| !text.is_empty())
     }

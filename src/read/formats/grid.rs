@@ -192,16 +192,24 @@ impl Grid {
         }
     }
 
-    /// The first rows that fill under half as many cells as the table's, or only its first column.
+    /// The rows above the first that fills every column, if that is plainly the header. Otherwise those that fill
+    /// under half of the columns, or only the first.
     fn count_title_rows(&self) -> usize {
-        let first_rows = || self.rows.values().take(MAX_ROWS_ABOVE_HEADER);
-        let widest = first_rows().map(|row| row.cells.len()).max().unwrap_or(0);
-        let first_column = first_rows().filter_map(|row| Some(row.cells.first()?.0)).min();
-        let is_title = |row: &&GridRow| match &row.cells[..] {
-            [(column, _)] if widest == 2 => Some(*column) == first_column,
-            cells => 2 * cells.len() < widest,
-        };
-        if self.header_rows.is_some() { 0 } else { first_rows().take_while(is_title).count() }
+        if self.header_rows.is_some() {
+            return 0;
+        }
+        let rows: Vec<_> = self.rows.values().take(MAX_ROWS_ABOVE_HEADER).collect();
+        let widest = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        let first_column = rows.iter().filter_map(|row| Some(row.cells.first()?.0)).min();
+        let starts_at_left = |row: &GridRow| row.cells.first().map(|(column, _)| *column) == first_column;
+        // A header's corner is often empty.
+        let is_full = |row: &&GridRow| row.cells.len() + usize::from(!starts_at_left(row)) >= widest;
+        let full = rows.iter().position(is_full).unwrap_or(0);
+        if rows.get(full + 1).is_some_and(|next| rows[full].is_words_above_figures(next)) {
+            return rows[..full].iter().take_while(|row| !row.spans_columns).count();
+        }
+        let is_title = |row: &&&GridRow| 2 * row.cells.len() < widest || (row.cells.len() == 1 && !is_full(row));
+        rows.iter().take_while(is_title).count()
     }
 
     fn count_header_rows(&self) -> usize {

@@ -8,6 +8,7 @@ const MAX_CODE_BYTES: usize = 1024;
 const SIGNIFICANT_DIGITS: usize = 15;
 /// The first day after the year 9999.
 const END_OF_DATES: f64 = 2_958_466.0;
+const SECONDS_OF_DAY: f64 = 86_400.0;
 
 /// Nothing stands for Excel's General.
 #[derive(Clone, Default)]
@@ -45,16 +46,18 @@ impl CellFormat {
         self.formatted(value).unwrap_or_else(|| general(stored.trim(), value))
     }
 
-    /// Nothing where the format would hide the value.
+    /// Nothing where the format would hide the value, or show a dash for zero.
     fn formatted(&self, value: f64) -> Option<String> {
         let (format, options) = self.0.as_ref()?;
         let range = if format.is_date_format() { 0.0..END_OF_DATES } else { -1e15..1e15 };
+        // ssfmt rounds 23:59:59.9 up to midnight, but keeps the day.
+        let value = if shows_day(format) { (value * SECONDS_OF_DAY).round() / SECONDS_OF_DAY } else { value };
         let shown = range.contains(&value).then(|| format.try_format(value, options).ok())??;
         // The spaces only line up a column.
         let shown = shown.split_whitespace().collect::<Vec<_>>().join(" ");
         // A format may mark a loss by its colour alone.
         let lacks_sign = value < 0.0 && !shown.contains(['-', '−', '(', '△', '▲']);
-        (!shown.is_empty()).then(|| if lacks_sign { format!("-{shown}") } else { shown })
+        shown.contains(char::is_alphanumeric).then(|| if lacks_sign { format!("-{shown}") } else { shown })
     }
 }
 
@@ -65,6 +68,10 @@ fn general(stored: &str, value: f64) -> String {
     }
     let rounded: f64 = format!("{value:.0$e}", SIGNIFICANT_DIGITS - 1).parse().unwrap_or(value);
     if rounded == 0.0 || (1e-9..1e21).contains(&rounded.abs()) { rounded.to_string() } else { format!("{rounded:E}") }
+}
+
+fn shows_day(format: &NumberFormat) -> bool {
+    format.sections().iter().any(|section| section.parts.contains(&FormatPart::DatePart(DatePart::Day2)))
 }
 
 /// The ISO form of a format that shows a day or a month, as exact as that is.

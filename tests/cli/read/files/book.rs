@@ -25,7 +25,7 @@ const BOOK: [(&str, &str); 5] = [
         "book/text/z.xhtml",
         "<?xml version='1.0'?><html><head><title/><script src='a.js'/></head><body><h1><a id='top'/>Brewing</h1>\
          <p>Boil<br/>and <a href='a%20b.xhtml#n'>steep</a>, as <a href='https://tea.test/'>they</a> say.</p>\
-         <ul><li>Green<ul><li>Sencha</li></ul></li></ul><p>Sip.</p></body></html>",
+         <ul><li>Green<ul><li>Sencha</li></ul></li></ul><p>Sip 12<a epub:type='noteref' href='#n'>3</a>.</p></body></html>",
     ),
     ("book/text/a b.xhtml", "<html><body><aside id='n' epub:type='footnote'><p>For two minutes.</aside></body></html>"),
 ];
@@ -33,8 +33,7 @@ const BOOK: [(&str, &str); 5] = [
 #[test]
 fn chapters_come_in_reading_order_under_their_titles() {
     let page = read_parts(&BOOK);
-    let start =
-        "# Brewing\n\nBoil\nand steep, as [they](https://tea.test/) say.\n\n- Green\n  - Sencha\n\nSip.\n\n# Notes\n\n";
+    let start = "# Brewing\n\nBoil\nand steep, as [they](https://tea.test/) say.\n\n- Green\n  - Sencha\n\nSip 12[3].\n\n# Notes\n\n";
     assert!(markdown(&page).starts_with(start) && markdown(&page).ends_with("For two minutes."), "{page:#}");
     assert_eq!(notices(&page), Vec::<&str>::new());
     let about =

@@ -44,6 +44,8 @@ fn numbers_are_as_the_cells_show_them_and_dates_are_iso() {
         ("m/d/yy", "45355", "2024-03-04"),
         ("mmm\\-yy", "45355", "2024-03"),
         ("yyyy&quot;年&quot;m&quot;月&quot;d&quot;日&quot; h:mm", "45355.75", "2024-03-04 18:00"),
+        ("d.m.yy h:mm:ss", "45355.999999", "2024-03-05 00:00:00"),
+        ("0;-0;&quot;-&quot;", "0", "0"),
         ("h:mm", "0.375", "9:00"),
         ("[h]:mm", "1.5", "36:00"),
     ];

@@ -56,6 +56,8 @@ fn csv_is_the_same_however_it_was_saved() {
         assert_eq!(csv(body), TEAS_TABLE);
     }
     assert_eq!(csv(format!("Our teas\n\n{TEAS}")), format!("Our teas\n\n{TEAS_TABLE}"));
+    let prefaced = "Source | The shop\n\n| Tea | From | Heat |\n|---|---|---|\n| Green | Japan | 70 |";
+    assert_eq!(csv("Source,The shop\nTea,From,Heat\nGreen,Japan,70"), prefaced);
     assert_eq!(csv("Green,70\nBlack,95"), "|  |  |\n|---|---|\n| Green | 70 |\n| Black | 95 |");
     assert_eq!(csv("Tea,Note\nGreen,\"a \"\"b\"\"\nc\""), "| Tea | Note |\n|---|---|\n| Green | a \"b\" c |");
 }

@@ -83,7 +83,8 @@ impl Formatting {
         let heading = name.strip_prefix("heading").and_then(|level| level.trim().parse::<usize>().ok()?.checked_sub(1));
         let outline_level = match &*name {
             "title" => Some(0),
-            "subtitle" => Some(BODY_LEVEL),
+            // These are often based on the title.
+            "subtitle" | "author" | "date" => Some(BODY_LEVEL),
             _ => heading,
         };
         Self { outline_level, is_code: CODE_STYLES.contains(&&*name).then_some(true), ..Self::default() }
