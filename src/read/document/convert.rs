@@ -33,7 +33,7 @@ pub struct Download {
 pub fn of(download: &Download) -> Result<Document> {
     let media_type = media_type(download);
     let found = match media_type.as_str() {
-        PDF => pdf::convert(&download.body)?,
+        PDF => pdf::convert(&download.body, &download.url)?,
         ZIP => formats::of_archive(&download.body)?,
         COMPOUND_FILE => {
             return Err(unsupported("an older Office file (doc, xls or ppt), or one that needs a password"));

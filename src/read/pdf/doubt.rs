@@ -57,9 +57,6 @@ pub fn notices(pages: &[Page], found: usize, stated: usize) -> Result<Vec<String
         return Err(why_no_text(pages));
     }
     let mut notices = Vec::new();
-    if pages.len() < found {
-        notices.push(format!("Only the first {} of the PDF's {found} pages were read.", pages.len()));
-    }
     if found < stated {
         notices.push(format!("The PDF is damaged: only {found} of its {stated} pages were found."));
     }
@@ -121,8 +118,8 @@ fn count_guessed(glyphs: &[&Glyph]) -> usize {
 
 /// Such as `pages 2, 5 and 12 more`. Nothing if no page is meant.
 fn list(pages: &[Page], is_meant: impl Fn(&Doubts) -> bool) -> Option<String> {
-    let meant = (1..).zip(pages).filter(|(_, page)| is_meant(&page.doubts));
-    let numbers: Vec<_> = meant.map(|(number, _): (usize, _)| number.to_string()).collect();
+    let meant = pages.iter().filter(|page| is_meant(&page.doubts));
+    let numbers: Vec<_> = meant.map(|page| page.number.to_string()).collect();
     match numbers.len() {
         0 => None,
         1 => Some(format!("page {}", numbers[0])),

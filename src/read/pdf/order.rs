@@ -23,14 +23,15 @@ pub fn for_reading<T>(parts: Vec<(T, Rect)>, paper: Rect) -> Vec<T> {
         let is_footer = lower.y0 > paper.y1 - MARGIN * paper.height();
         frames[upper].y1 < lower.y0 && (share_a_column(frames[upper], lower) || heads_page[upper] || is_footer)
     };
+    let count_before = |lower: &Rect| (0..frames.len()).filter(|upper| precedes(*upper, *lower)).count();
+    let mut unread_before: Vec<_> = frames.iter().map(count_before).collect();
     let mut unread: Vec<_> = parts.into_iter().map(|(part, _)| Some(part)).collect();
     let mut ordered = Vec::new();
-    // Each part waits for those that precede it, and they are taken in the order in which they were drawn.
-    let mut waiting: Vec<_> = (0..frames.len()).rev().collect();
-    while let Some(&next) = waiting.last() {
-        match (0..frames.len()).find(|upper| unread[*upper].is_some() && precedes(*upper, frames[next])) {
-            Some(upper) => waiting.push(upper),
-            None => ordered.extend(waiting.pop().and_then(|next| unread[next].take())),
+    while let Some(next) = (0..frames.len()).filter(|at| unread[*at].is_some()).min_by_key(|at| unread_before[*at] > 0)
+    {
+        ordered.extend(unread[next].take());
+        for (lower, count) in frames.iter().zip(&mut unread_before) {
+            *count -= usize::from(precedes(next, *lower));
         }
     }
     ordered

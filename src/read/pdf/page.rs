@@ -14,6 +14,8 @@ use super::place::Direction;
 use super::unicode::UNKNOWN;
 
 pub struct Page {
+    /// From 1.
+    pub number: usize,
     /// The one with most text first.
     pub layers: Vec<Layer>,
     /// Other than the titles of bookmarks, and glyphs with no meaning.
@@ -28,7 +30,7 @@ pub struct Layer {
 }
 
 impl Page {
-    pub fn of(mut drawing: Drawing, fields: &[Field], bookmarks: &[Bookmark]) -> Self {
+    pub fn of(number: usize, mut drawing: Drawing, fields: &[Field], bookmarks: &[Bookmark]) -> Self {
         let doubts = Doubts::of(&drawing);
         if !drawing.may_be_scan() {
             drawing.glyphs.retain(|glyph| !glyph.is_invisible);
@@ -51,7 +53,7 @@ impl Page {
             }
             layers.push(Layer { spans, paper: direction.measure_box(drawing.paper) });
         }
-        Self { layers, has_text, doubts }
+        Self { number, layers, has_text, doubts }
     }
 
     pub fn spans(&self) -> impl Iterator<Item = &Span> {

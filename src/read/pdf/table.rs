@@ -56,10 +56,9 @@ fn is_above_last_row(rows: &[Row], span: &Span) -> bool {
     let bottom = span.place.baseline;
     let [earlier @ .., last] = rows else { return false };
     let is_row_before = |row: &&Row| row.cells.len() > 1 && last.cells.len() > 1 && row.frame.y1 <= last.frame.y0;
-    let is_above_previous =
-        earlier.last().filter(is_row_before).is_some_and(|row| bottom < row.frame.y1 + span.place.size / 4.0);
+    let is_above_previous = earlier.last().filter(is_row_before).is_some_and(|row| bottom < row.frame.y0);
     let is_title = span.place.size > MIN_TITLE_SIZE * last.cells[0].lines[0].place.size;
-    bottom < last.frame.y0 && (is_above_previous || is_title)
+    bottom < last.frame.y0 - span.place.size / 2.0 && (is_above_previous || is_title)
 }
 
 /// Where the last rows turn out to be the lines of a first cell, now that a second stands beside them.

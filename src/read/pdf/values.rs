@@ -10,6 +10,8 @@ use super::words;
 
 /// Each span is compared with every other.
 const MAX_SPANS: usize = 2_000;
+/// Fewer may be the lines of one cell.
+const MIN_LINES_OF_COLUMN: usize = 3;
 /// These are shares of the font's size.
 const MAX_STEP_IN_STACK: f64 = 3.0;
 const MAX_BASELINE_DIFFERENCE: f64 = 0.35;
@@ -36,13 +38,16 @@ pub fn beside_their_labels(spans: Vec<Span>) -> Vec<Span> {
             continue;
         };
         let figures = spans[lines.clone()].iter().filter(|span| is_figure(span)).count();
-        let is_column =
-            lines.len() > 1 && (2 * figures >= lines.len() || lines.clone().all(|it| value_of[it].is_some()));
-        let has_colons = labels.iter().all(|label| spans[*label].text.ends_with([':', '：']));
+        let has_values = 2 * figures >= lines.len() || lines.clone().all(|line| value_of[line].is_some());
+        let follows_labels = lines.clone().zip(&labels).all(|(line, label)| label + lines.len() == line);
+        let is_column = lines.len() >= MIN_LINES_OF_COLUMN && follows_labels && has_values;
         // Straight after the label's own lines, it may be the next cell of a row.
-        let is_stray = lines.len() == 1 && stack_of(labels[0]) + 1 != at;
-        let is_beside_prose = labels.iter().any(|label| stacks[stack_of(*label)].is_prose);
-        if is_column || (!is_beside_prose && (has_colons || is_stray)) {
+        let is_stray_figure = lines.len() == 1 && figures == 1 && stack_of(labels[0]) + 1 != at;
+        let is_label = |label: &usize| {
+            let has_evidence = is_stray_figure || spans[*label].text.ends_with([':', '：']);
+            has_evidence && !stacks[stack_of(*label)].is_prose && !is_in_row(&spans, *label)
+        };
+        if is_column || (labels.iter().all(is_label) && !lines.clone().any(|line| is_in_row(&spans, line))) {
             for (line, label) in lines.zip(labels) {
                 is_value[line] = *value_of[label].get_or_insert(line) == line;
             }
@@ -79,6 +84,13 @@ fn left_neighbour(spans: &[Span], at: usize) -> Option<usize> {
     let is_between = |other: &Span| is_within(other, LINE_HEIGHT) && other.place.left > spans[nearest].place.right;
     let is_plain = !spans[at].is_heading() && !spans[nearest].is_heading() && !words::starts_list_item(&spans[at].text);
     (is_plain && !spans.iter().any(is_between)).then_some(nearest)
+}
+
+/// Whether it was drawn together with a span beside it, as the cells of a row are.
+fn is_in_row(spans: &[Span], at: usize) -> bool {
+    let place = &spans[at].place;
+    let mut neighbours = [at.checked_sub(1), Some(at + 1)].into_iter().flatten().filter_map(|other| spans.get(other));
+    neighbours.any(|other| other.place.shares_line_with(place))
 }
 
 /// A number, an amount or a date.

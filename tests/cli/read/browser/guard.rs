@@ -12,7 +12,7 @@ use crate::provider::instance::assert_mentions;
 use crate::read::{html, typed};
 use crate::support::mock::Request;
 use crate::support::namespace::is_isolated;
-use crate::support::{Mock, Reply, wait_until};
+use crate::support::{Mock, Reply, Run, sandbox, wait_until};
 
 /// The kinds in requests.html that reach a host that is allowed.
 const MADE: &str = "fetch post preflight redirect xhr events socket module script style frame form sandboxed-frame \
@@ -113,6 +113,9 @@ fn a_public_page_takes_the_proxy_and_reaches_no_private_host() {
     );
     let proxy = Mock::new(move |request| if request.method == "GET" { app(&code) } else { Reply::new(403, "") });
     let sandbox = with_browser(&[wiki.port]);
+    sandbox::write(&sandbox.path("hosts"), "127.0.0.1 localhost\n198.20.0.7 app.test live.test\n");
+    let bound = Run::of(sandbox.program("mount").arg("--bind").arg(sandbox.path("hosts")).arg("/etc/hosts"));
+    assert_eq!(bound.status, Some(0), "{bound:?}");
     let address = proxy.url.replace("//", "//me:secret@");
     sandbox.write_profile("settings.yml", &format!("outgoing:\n  proxies: {address}\n"));
     assert_eq!(sandbox.run(&["read", "http://app.test/"]).ok()["markdown"], "Drawn");
