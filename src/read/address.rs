@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use url::{Host, Url};
 
 use super::document::WHOLE_PAGE;
+use super::pdf;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::sys::http;
 use crate::sys::logins::masked;
@@ -58,13 +59,18 @@ pub fn is_route(fragment: &str) -> bool {
     fragment.starts_with(['/', '!'])
 }
 
+/// Whether the fragment says what to convert, and names no place in the page.
+pub fn is_for_converter(fragment: &str) -> bool {
+    fragment == WHOLE_PAGE || pdf::first_page(fragment).is_some()
+}
+
 /// Without the credentials, which are never sent. A fragment stays only if it changes what is read.
 pub fn for_request(mut url: Url) -> Result<Url> {
     if !matches!(url.scheme(), "http" | "https") {
         let message = format!("only http and https addresses are read, not {:.20}:", url.scheme());
         return Err(Error::new(Code::AddressRefused, message, "give the address of a web page"));
     }
-    if !url.fragment().is_some_and(|fragment| is_route(fragment) || fragment == WHOLE_PAGE) {
+    if !url.fragment().is_some_and(|fragment| is_route(fragment) || is_for_converter(fragment)) {
         url.set_fragment(None);
     }
     let is_bare = url.set_username("").and(url.set_password(None)).is_ok();

@@ -181,8 +181,8 @@ impl Load<'_> {
 
     fn in_worker(&self, mut download: Download, task: Task, refresh: Option<&str>) -> Result<Reading> {
         let cancel = self.fetcher.cancel;
-        if self.trail.wants_whole_page() {
-            download.url.set_fragment(Some(document::WHOLE_PAGE));
+        if let Some(fragment) = self.trail.converter_fragment() {
+            download.url.set_fragment(Some(fragment));
         }
         let _worker =
             WORKERS.acquire_unless(Instant::now() + worker::MAX_WAIT, cancel)?.ok_or_else(fetch::of_busy_reader)?;

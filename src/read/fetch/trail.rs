@@ -6,7 +6,6 @@ use url::Url;
 
 use crate::error::{Code, Error, Result};
 use crate::read::address;
-use crate::read::document::WHOLE_PAGE;
 
 pub const MAX_REDIRECTS: usize = 10;
 /// Some sites send Markdown to those who ask for it first.
@@ -18,15 +17,15 @@ pub struct Trail {
     redirects: usize,
     /// The last one that an address had. As in a browser, a redirect with none keeps it.
     fragment: Option<String>,
-    wants_whole_page: bool,
+    converter_fragment: Option<String>,
     cookies: CookieStore,
 }
 
 impl Trail {
     pub fn starting_at(url: &Url) -> Self {
-        let wants_whole_page = url.fragment() == Some(WHOLE_PAGE);
-        let fragment = url.fragment().filter(|_| !wants_whole_page).map(str::to_owned);
-        Self { redirects: 0, fragment, wants_whole_page, cookies: CookieStore::default() }
+        let converter_fragment = url.fragment().filter(|it| address::is_for_converter(it)).map(str::to_owned);
+        let fragment = url.fragment().filter(|_| converter_fragment.is_none()).map(str::to_owned);
+        Self { redirects: 0, fragment, converter_fragment, cookies: CookieStore::default() }
     }
 
     /// The address that a redirect of any kind leads to.
@@ -52,8 +51,8 @@ impl Trail {
         self.fragment.as_deref().filter(|fragment| !fragment.is_empty() && !address::is_route(fragment))
     }
 
-    pub fn wants_whole_page(&self) -> bool {
-        self.wants_whole_page
+    pub fn converter_fragment(&self) -> Option<&str> {
+        self.converter_fragment.as_deref()
     }
 
     pub fn cookies_for(&self, url: &Url) -> Vec<(&str, &str)> {

@@ -132,6 +132,11 @@ fn any_page_of_a_long_manual_is_found_by_a_fragment_or_a_query() {
         let page = crate::read::read(&Sandbox::new(), &format!("{}/manual{fragment}", site.url), flags).ok();
         assert!(page["markdown"].as_str().unwrap().contains("About topic650."), "{}", page["markdown"]);
     }
+    let from = |page| crate::read::read(&Sandbox::new(), &format!("{}/manual#from-page={page}", site.url), &[]);
+    let page = from(700).ok();
+    assert_eq!(page["markdown"], "[page 700]\n\nAbout topic700.");
+    assert!(page["notices"].to_string().contains("Only pages 700 to 700 of the PDF's 700"), "{page}");
+    assert!(from(701).fails("invalid_query").contains("only 700 pages"));
 }
 
 #[test]
