@@ -11,7 +11,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
@@ -22,14 +22,14 @@ from urllib.parse import unquote, urljoin, urlsplit
 import servers
 
 QUESTIONS: list[dict[str, Any]] = json.loads(Path(__file__).with_name("questions.json").read_bytes())
-BUDGETS = (8000, 4000)
+BUDGETS = (8000, 20_000)
 FRAGMENTS = 100
 # A fragment opens at its target when the first characters there are this near the reply's start.
 TARGET_CHARS = 20
 MIN_TARGET_CHARS = 4
 NEAR_CHARS = 200
 NEAR_HEADING_BYTES = 2000
-NEWS_RUNS = {"Three pages": (3, []), "Five pages": (5, []), "Three, when the first and third refuse": (3, [0, 2])}
+NEWS_RUNS = {"`--read 3`": (3, []), "The same, when the first and third pages refuse": (3, [0, 2])}
 # A shorter answer, such as "2" or "UK", is in most texts by chance.
 MIN_ANSWER_CHARS = 4
 LARGE_PAGE_BYTES = 5_000_000
@@ -44,6 +44,12 @@ class NewsQuestion:
 
     def is_answered_by(self, text: str) -> bool:
         return self.answer.lower() in text.lower()
+
+
+@dataclass
+class Outcome:
+    is_answered: bool
+    chars: int
 
 
 class Web:
@@ -120,18 +126,32 @@ def without_marks(text: str) -> str:
     return re.sub(r"offset=\d+|https?://\S+|(?m:^\s*\[?\d+[.\]] )|Relevance Score: \S+", " ", text)
 
 
-def is_answered(call: Call, web: Web, question: dict[str, Any], budget: int) -> bool:
+def chars_of(page: dict[str, Any]) -> int:
+    """Of the passages and the outline, as the text form has them."""
+    outline = (
+        f"\n{' ' * (entry['level'] - 1)}{entry['title']} @{entry['offset']}" for entry in page.get("outline", [])
+    )
+    return len(page.get("markdown", "")) + sum(map(len, outline))
+
+
+def ask_manual(call: Call, web: Web, question: dict[str, Any], budget: int) -> Outcome:
     page = call("read", url=f"{web.url}/{question['page']}", query=question["question"], maxChars=budget)
     reply = "\n".join([page.get("markdown", ""), *(entry["title"] for entry in page.get("outline", []))])
-    return all(bare(needed) in bare(reply) for needed in question["needs"])
+    return Outcome(all(bare(needed) in bare(reply) for needed in question["needs"]), chars_of(page))
+
+
+def show(title: str, outcomes: Sequence[Outcome]) -> None:
+    answered = sum(outcome.is_answered for outcome in outcomes)
+    chars = statistics.mean(outcome.chars for outcome in outcomes)
+    print(f"| {title} | {answered} of {len(outcomes)}, {answered / len(outcomes):.1%} | {chars:,.0f} characters |")
 
 
 def manuals(call: Call, web: Web, _: Path) -> None:
     for name in dict.fromkeys(question["set"] for question in QUESTIONS):
         questions = [question for question in QUESTIONS if question["set"] == name]
-        found = [[is_answered(call, web, question, budget) for budget in BUDGETS] for question in questions]
+        found = [[ask_manual(call, web, question, budget) for budget in BUDGETS] for question in questions]
         for budget, column in zip(BUDGETS, zip(*found, strict=True), strict=True):
-            print(f"| Manuals, the {name} set, in {budget:,} characters | {sum(column)} of {len(column)} |")
+            show(f"Manuals, the {name} set, with a budget of {budget:,}", column)
 
 
 def links_with_fragments(web: Web) -> list[tuple[str, str, list[str]]]:
@@ -188,25 +208,25 @@ def news_questions(folder: Path) -> Iterator[NewsQuestion]:
                 yield question
 
 
-def is_in_sources(call: Call, web: Web, question: NewsQuestion, count: int, refusing: list[int]) -> bool:
+def ask_news(call: Call, web: Web, question: NewsQuestion, count: int, refusing: list[int]) -> Outcome:
     rows = []
     for rank, result in enumerate(question.results):
-        path = f"refuses/{rank}" if rank in refusing else f"news/{hash(result['text'])}/{rank}"
+        # No page is one that an earlier run has left in the cache.
+        path = f"news/{hash((question.text, *refusing))}/{rank}"
         if rank not in refusing:
             paragraphs = "".join(f"<p>{html.escape(line)}</p>" for line in result["text"].splitlines() if line)
             web.pages[path] = f"<article>{paragraphs}</article>".encode()
         rows.append({"url": f"{web.url}/{path}", "title": question.text})
     web.results = rows
     sources = call("search", query=question.text, read=count, fresh=True).get("sources", [])
-    passages = (without_marks(source.get("markdown", "")) for source in sources)
-    return any(question.is_answered_by(text) for text in passages)
+    passages = "\n".join(source.get("markdown", "") for source in sources)
+    return Outcome(question.is_answered_by(without_marks(passages)), len(passages))
 
 
 def news(call: Call, web: Web, data: Path) -> None:
     questions = list(news_questions(data / "realtimeqa/past/2023"))
-    found = [[is_in_sources(call, web, question, *run) for run in NEWS_RUNS.values()] for question in questions]
-    for title, column in zip(NEWS_RUNS, zip(*found, strict=True), strict=True):
-        print(f"| {len(column)} news questions. {title} | {statistics.mean(column):.1%} |")
+    for title, run in NEWS_RUNS.items():
+        show(f"News. {title}", [ask_news(call, web, question, *run) for question in questions])
 
 
 def seconds(call: Call, method: str, **params: object) -> float:

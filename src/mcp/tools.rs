@@ -156,11 +156,12 @@ impl Tools {
     }
 
     fn read(&self, mut given: Arguments, max_bytes: usize, cancel: &Cancel) -> Result<Output> {
+        let find = given.exact_text(&["find", "pattern", "grep"])?;
         let urls = given.one_or_many(&URL_NAMES, &["urls"])?;
         let asked = [given.text(&["query", "q"])?, given.text(&["question", "prompt"])?];
         let mut request = ReadRequest {
             url: String::new(),
-            find: given.exact_text(&["find", "pattern", "grep"])?,
+            find,
             query: Some(asked.into_iter().flatten().collect::<Vec<_>>().join(" ")),
             max_chars: max_chars(&mut given)?,
             offset: given.number(&["offset", "next_offset", "start_index", "start_char", "start"], None)?,

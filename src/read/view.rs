@@ -16,12 +16,15 @@ use crate::words::Terms;
 const CHANGED: &str = "The page changed since an earlier part was read, so this part may repeat or skip text. \
     Read it again from its start.";
 const MARKS: &str = "… marks a gap; to read around a passage, use its offset.";
-/// The outline that follows a part or passages takes at most one part in so many of the budget.
+/// The outline that follows a part takes at most one part in so many of the budget.
 const OUTLINE_DIVISOR: usize = 10;
-const PASSAGES_OUTLINE_DIVISOR: usize = 16;
-/// When nothing matches, the lead and the outline each take at most so many parts in so many.
+/// After passages it is longer, the less of the query they have: it has this share of the budget at this confidence.
+const OUTLINE_SHARE: f32 = 0.04;
+const USUAL_CONFIDENCE: f32 = 0.25;
+const MIN_OUTLINE_CHARS: usize = 150;
+/// When nothing matches, the lead and the outline each take at most one part in so many.
 const LEAD_DIVISOR: usize = 12;
-const MISS_OUTLINE_DIVISOR: usize = 8;
+const MISS_OUTLINE_DIVISOR: usize = 7;
 const MIN_LEAD_CHARS: usize = 200;
 /// For the notices beside a list.
 const NOTICE_CHARS: usize = 200;
@@ -133,24 +136,26 @@ impl<'a> PageView<'a> {
 
     fn add_passages(&self, page: &mut Page, query: &str, budget: usize) {
         let snapshot = self.snapshot();
-        let outline_budget = budget / PASSAGES_OUTLINE_DIVISOR;
-        let kept_free = outline::json_chars(&outline::short(snapshot, self.offset, &[], outline_budget));
-        let (found, verdict) = passages::of_page(self.haystack(), query, budget, kept_free);
-        let lacks = verdict.coverage.notice("on the page");
-        let matched = if lacks.is_some() { "the rest of the query" } else { "the query" };
+        let least_outline = MIN_OUTLINE_CHARS.min(budget / OUTLINE_DIVISOR);
+        let kept_free = outline::json_chars(&outline::short(snapshot, self.offset, &[], least_outline));
+        let (found, matched) = passages::of_page(self.haystack(), query, budget, kept_free);
+        let lacks = matched.coverage.notice("on the page");
+        let asked = if lacks.is_some() { "the rest of the query" } else { "the query" };
         page.notices.extend(lacks);
         if passages::is_given_whole(snapshot.total_chars - self.offset, query, budget) {
-            page.notices.extend((!verdict.has_match).then(|| "No passage matches the query.".to_owned()));
+            page.notices.extend((!matched.has_match).then(|| "No passage matches the query.".to_owned()));
             return self.add_stretch(page, self.offset, snapshot.total_chars);
         }
-        if !verdict.has_match {
+        if !matched.has_match {
             return self.add_lead(page, budget);
         }
+        let share = OUTLINE_SHARE * (USUAL_CONFIDENCE / matched.confidence).powi(2);
+        let outline_budget = ((share * budget as f32) as usize).min(budget / MISS_OUTLINE_DIVISOR).max(least_outline);
         let left = budget - found.text.chars().count();
         let entries = outline::short(snapshot, self.offset, &found.runners_up, left.min(outline_budget));
         page.outline = Some(entries).filter(|entries| !entries.is_empty());
         page.markdown = found.text;
-        page.notices.push(format!("These are the passages that best match {matched}. {MARKS}"));
+        page.notices.push(format!("These are the passages that best match {asked}. {MARKS}"));
         page.notices.extend(found.notices);
     }
 

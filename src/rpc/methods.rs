@@ -21,8 +21,7 @@ use crate::setup::check;
 use crate::sys::sync::Cancel;
 use crate::{options, proxy};
 
-const METHODS: &str =
-    "use search, read, cancel, status, start, stop, check, logs, config, engines, proxy, dsh, address or codes";
+const METHODS: &str = "use search, read, cancel, status, start, stop, check, logs, config, engines, engines.key, proxy, dsh, address or codes";
 const LOG_LINES: usize = 100;
 
 pub struct Methods {
@@ -132,6 +131,10 @@ impl Methods {
             }
             "config" => self.options(context, parameters(params)?)?,
             "engines" => self.engines(context, parameters(params)?)?,
+            "engines.key" => {
+                let config = self.session.config(context)?;
+                json!(engines::set_key(Instance::new(context, &config), parameters(params)?)?)
+            }
             "proxy" => self.proxy(context, parameters(params)?)?,
             "dsh" => dsh::route(context, parameters(params)?)?,
             "address" => {

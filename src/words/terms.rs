@@ -2,7 +2,7 @@
 
 use super::script::{is_in_word, is_unspaced, of_folded, words_in_names};
 use super::term::{Term, TermKind, version_number};
-use super::{fold, is_stop_word};
+use super::{STOP_WORDS, fold, is_stop_word};
 use crate::sys::text::single_spaced;
 
 /// Their values say where to search, and are not in the text.
@@ -68,6 +68,9 @@ impl Terms {
         // An odd piece is inside quotes, unless it is the last: then its quote is never closed.
         let (quoted, plain): (Vec<_>, Vec<_>) = (0..pieces.len()).partition(|at| at % 2 == 1 && at + 1 < pieces.len());
         let plain = plain.into_iter().map(|at| pieces[at].trim_end_matches(" -")).collect::<Vec<_>>().join(" ");
+        // Or the last character of a Chinese question word would make a pair with the next word's first.
+        let question_words = STOP_WORDS.split(' ').filter(|word| !word.is_ascii() && word.chars().count() > 1);
+        let plain = question_words.fold(plain, |plain, word| plain.replace(word, " "));
         let mut terms = Self { splits_names: true, ..Self::of(&plain) };
         let parts: Vec<_> = terms.terms.iter().flat_map(Term::parts).collect();
         let unquoted = std::mem::take(&mut terms.terms);

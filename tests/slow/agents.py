@@ -1,7 +1,7 @@
 """usage: agents.py BINARY MIRROR TOOLS WORK [AGENT...]
 
-Each real agent searches and reads with a mock model: after `connect`, and then over HTTP. What it sends to that
-model is checked against what the models' APIs refuse. Run it with loopback as the only network.
+Each real agent searches and reads with a mock model: after `connect`, over HTTP, and by the skill. What it sends
+to that model is checked against what the models' APIs refuse. Run it with loopback as the only network.
 """
 
 import json
@@ -10,9 +10,10 @@ import subprocess
 import sys
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from urllib.parse import parse_qs, quote, urlsplit
 
 from models import DONE, model
-from product import User, passed, serve
+from product import SETTINGS, User, passed, serve
 
 PROMPT = "Look it up."
 QUERY = "oolong"
@@ -63,7 +64,20 @@ AGENTS = {agent.__name__: agent for agent in (claude, codex, gemini, qwen, openc
 
 
 class Page(BaseHTTPRequestHandler):
+    """A long page, and an engine that finds it under another address for each query."""
+
     def do_GET(self):
+        for query in parse_qs(urlsplit(self.path).query).get("q", []):
+            result = {
+                "url": f"http://{self.headers['Host']}/{quote(query)}",
+                "title": f"About {query}",
+                "content": "Tea.",
+            }
+            self.send_response(200)
+            self.end_headers()
+            return self.wfile.write(json.dumps({"results": [result]}).encode())
+        if self.path.endswith("/gone"):
+            return self.send_error(404)
         self.send_response(200)
         self.send_header("Content-Type", "text/html")
         self.end_headers()
@@ -80,7 +94,12 @@ class Agent:
     def __init__(self, name, tools, user, page):
         self.name, self.user, self.requests = name, user, []
         search = ("web_search", {"query": QUERY, **SLOPPY}, f"About {QUERY}")
-        self.script = [search, ("web_read", {"url": page, "max_chars": 500_000}, SENTENCE)]
+        self.script = [
+            search,
+            ("web_read", {"url": page, "max_chars": 500_000}, SENTENCE),
+            ("web_search", {"queries": ["sencha", "matcha"]}, "About matcha"),
+            ("web_read", {"find": "INFUSION 1999", "urls": [page, f"{page}/gone"]}, "takes 2019 seconds"),
+        ]
         self.command, self.variables = AGENTS[name](
             tools / "node_modules", serve(model(self.script, self.requests)), user
         )
@@ -95,14 +114,15 @@ class Agent:
         assert done.returncode == 0 and DONE in done.stdout and not missing, (missing, done, seen[-2000:])
         self.check_schema()
         self.check_page()
+        assert "About sencha" in seen and "page_failed" in seen and re.search(r"1 match\b|matches\W+1\b", seen)
         return seen
 
     def check_schema(self):
         schemas = [node for node in nodes(self.requests) if isinstance(node, dict) and "exclude_sites" in node]
         assert schemas, "the model was not given the schema"
         for name, argument in (pair for schema in schemas for pair in schema.items()):
-            # Gemini CLI adds the last one itself.
-            if self.name in VALIDATING and name not in ("query", "wait_for_previous"):
+            # Gemini CLI adds that one itself.
+            if self.name in VALIDATING and name != "wait_for_previous":
                 assert list(argument) == ["anyOf"], argument
                 assert all(isinstance(choice["type"], str) for choice in argument["anyOf"]), argument
             else:
@@ -133,7 +153,7 @@ def check_stdio(agent, binary):
     # The first search must start the server, from the agent's own environment.
     user.run(binary, "--json", "stop")
     seen = agent.converse()
-    passed(f"{name} searched and read")
+    passed(f"{name} searched, read, made batches and found a text")
     if name in OWN_SEARCH:
         tool, file, setting = OWN_SEARCH[name]
         before = (user.home / file).read_text() if (user.home / file).exists() else "{}"
@@ -163,8 +183,27 @@ def check_http(agent, binary):
     passed(f"{agent.name} searched and read over HTTP")
 
 
+def check_skill(tools, user, binary, page):
+    """With no MCP server, Claude Code loads the skill from where docs/mcp.md puts it, and runs each of its commands."""
+    skill = user.start(binary, "skill").stdout
+    user.write(".claude/skills/searxng/SKILL.md", skill)
+    commands = [line.replace("https://example.org/guide", page) for line in re.findall(r"```sh\n(.*)", skill)]
+    proofs = ["About tokio", "About actix-web", "Not on the page: ", "0 matches"]
+    script = [("Skill", {"skill": "searxng"}, "Search and read the web")]
+    script += [("Bash", {"command": command}, proof) for command, proof in zip(commands, proofs, strict=True)]
+    requests = []
+    command, variables = claude(tools / "node_modules", serve(model(script, requests)), user)
+    done = user.start(*command, "Skill", "Bash", **variables)
+    missing = [proof for _, _, proof in script if proof not in json.dumps(requests)]
+    assert done.returncode == 0 and DONE in done.stdout and not missing, (missing, done, json.dumps(requests)[-2000:])
+    assert "to check a quotation" in json.dumps(requests[:2]), "the skill was not offered"
+    passed("claude followed the skill")
+
+
 def main(binary, mirror, tools, work, *names):
-    user, page = User(Path(work)), f"{serve(Page)}/tea"
+    user, site = User(Path(work)), serve(Page)
+    page = f"{site}/tea"
+    user.write("searxng.yml", SETTINGS.replace("ENGINE", site))
     user.run(binary, "--json", *user.install_flags(mirror))
     user.run(binary, "--json", "config", "set", "allowHosts", "127.0.0.1")
     for name in names or AGENTS:
@@ -172,6 +211,8 @@ def main(binary, mirror, tools, work, *names):
         check_stdio(agent, binary)
         if name in ("claude", "codex"):
             check_http(agent, binary)
+        if name == "claude":
+            check_skill(Path(tools), user, binary, page)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,8 @@ import json
 from http.server import BaseHTTPRequestHandler
 
 DONE = "All tools have answered."
+# Claude Code's.
+OWN_TOOLS = ("Skill", "Bash")
 
 
 def model(script, requests):
@@ -37,7 +39,9 @@ def next_call(script, body):
     conversation = json.dumps([body.get(key) for key in ("messages", "input", "contents")])
     for tool, arguments, proof in script:
         if proof not in conversation:
-            was_called = next(iter(arguments.values())) in conversation
+            first = next(iter(arguments.values()))
+            word = first[0] if isinstance(first, list) else first
+            was_called = (json.dumps(arguments) if tool in OWN_TOOLS else word) in conversation
             return None if was_called else call_of(tool, arguments, body, conversation)
     return None
 
@@ -45,7 +49,7 @@ def next_call(script, body):
 def call_of(tool, arguments, body, conversation):
     offers = {offer["name"]: offer for offer in offered(body.get("tools", []))}
     for name, offer in offers.items():
-        if name.endswith(tool) and "searxng" in str(offer):
+        if name.endswith(tool) and ("searxng" in str(offer) or name in OWN_TOOLS):
             return {**offer, "arguments": arguments}
     # Claude Code and Qwen Code give only a tool's name, until the model asks for the rest.
     name, finder = f"mcp__searxng__{tool}", offers.get("ToolSearch") or offers.get("tool_search")

@@ -17,8 +17,10 @@ const UNIT_SHARE: f32 = 0.1;
 /// The same for the best passage, whose section often holds the rest of the answer.
 const BEST_UNIT_SHARE: f32 = 0.25;
 /// A passage must score this share of the best one, and more by `BAR_RISE` for each usual budget that is spent.
-const BAR: f32 = 0.4;
-const BAR_RISE: f32 = 0.6;
+const BAR: f32 = 0.35;
+const BAR_RISE: f32 = 0.62;
+/// The bar is this much lower among articles with no section on the query: each tells the story in other words.
+const ARTICLES_BAR: f32 = 0.53;
 /// A gap this short costs little more than its mark.
 const SHORT_GAP_CHARS: usize = 100;
 const LEAD_CHARS: usize = 300;
@@ -131,15 +133,17 @@ impl<'a> Chooser<'a> {
     pub fn take_best(&mut self, ranked: &[RankedPiece], spent: usize, ceiling: usize) {
         let Some(best) = ranked.first() else { return };
         let left_before = self.left;
-        let thrift = DEFAULT_CHARS as f32 / ceiling.max(DEFAULT_CHARS) as f32;
+        let are_articles =
+            ranked.iter().any(|other| other.page != best.page) && ranked.iter().all(|other| !other.is_wanted);
+        let scale =
+            DEFAULT_CHARS as f32 / ceiling.max(DEFAULT_CHARS) as f32 * if are_articles { ARTICLES_BAR } else { 1.0 };
         let mut misfits = 0;
         for (at, next) in ranked.iter().enumerate() {
             let spent = (spent + left_before).saturating_sub(self.left) as f32 / DEFAULT_CHARS as f32;
-            let is_weak = at > 0 && next.score < best.score * thrift * (BAR + BAR_RISE * spent);
-            if is_weak || misfits == MAX_MISFITS {
-                break;
+            let is_strong = at == 0 || next.is_wanted || next.score >= best.score * scale * (BAR + BAR_RISE * spent);
+            if is_strong && misfits < MAX_MISFITS {
+                misfits += usize::from(!self.take_around(next, if at == 0 { BEST_UNIT_SHARE } else { UNIT_SHARE }));
             }
-            misfits += usize::from(!self.take_around(next, if at == 0 { BEST_UNIT_SHARE } else { UNIT_SHARE }));
         }
     }
 

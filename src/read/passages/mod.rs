@@ -45,34 +45,36 @@ pub struct Question<'a> {
 }
 
 /// What some pages have of a query.
-pub struct Verdict {
+pub struct QueryMatch {
     pub has_match: bool,
     pub coverage: Coverage,
+    /// How much of the query the best passage has, from 0 to about 1.
+    pub confidence: f32,
 }
 
 /// The text is empty if nothing matches. Only a named entry may use the characters that are `kept_free`.
-pub fn of_page(haystack: Haystack, query: &str, budget: usize, kept_free: usize) -> (Passages, Verdict) {
+pub fn of_page(haystack: Haystack, query: &str, budget: usize, kept_free: usize) -> (Passages, QueryMatch) {
     let pages = [Pieces::new(haystack, PieceSize::for_passages(budget))];
     let inquiries = [Inquiry::new(&pages, &Question { query, pages: vec![0] })];
-    let verdict = inquiries[0].verdict(|_| true);
-    if !verdict.has_match {
-        return (Passages::default(), verdict);
+    let matched = inquiries[0].query_match(|_| true);
+    if !matched.has_match {
+        return (Passages::default(), matched);
     }
     let mut passages = within(budget, |budget| choose(&pages, &inquiries, budget, kept_free)).remove(0);
     // The budget is too small for the best piece with its headings and its mark.
     if let Some(best) = inquiries[0].ranking.pieces.first().filter(|_| passages.text.is_empty()) {
         passages.text = unmarked(&pages[0], best.piece, budget);
     }
-    (passages, verdict)
+    (passages, matched)
 }
 
-/// The passages of each page, and a verdict for each question. Each question has an equal share of the budget.
-pub fn of_results(haystacks: &[Haystack], questions: &[Question], budget: usize) -> (Vec<Passages>, Vec<Verdict>) {
+/// The passages of each page, and what they have of each question. Each question has an equal share of the budget.
+pub fn of_results(haystacks: &[Haystack], questions: &[Question], budget: usize) -> (Vec<Passages>, Vec<QueryMatch>) {
     let size = PieceSize::for_passages(budget / haystacks.len().clamp(1, USUAL_SOURCES).max(questions.len()));
     let pages: Vec<_> = haystacks.iter().map(|haystack| Pieces::new(*haystack, size)).collect();
     let inquiries: Vec<_> = questions.iter().map(|question| Inquiry::new(&pages, question)).collect();
     // To an engine `-word` is an order, and no page should have the word.
-    let verdicts = inquiries.iter().map(|inquiry| inquiry.verdict(|may_be_operator| !may_be_operator)).collect();
+    let matches = inquiries.iter().map(|inquiry| inquiry.query_match(|may_be_operator| !may_be_operator)).collect();
     let chars = haystacks.iter().map(|haystack| haystack.snapshot.total_chars).sum();
     let are_short = questions.iter().all(|question| is_given_whole(chars, question.query, budget));
     let whole = |budget| {
@@ -80,7 +82,7 @@ pub fn of_results(haystacks: &[Haystack], questions: &[Question], budget: usize)
         (0..pages.len()).for_each(|page| chooser.take_in_order(page, 0..pages[page].all.len()));
         chooser.finish_round().into_iter().map(|text| Passages { text, ..Passages::default() }).collect()
     };
-    (within(budget, |budget| if are_short { whole(budget) } else { choose(&pages, &inquiries, budget, 0) }), verdicts)
+    (within(budget, |budget| if are_short { whole(budget) } else { choose(&pages, &inquiries, budget, 0) }), matches)
 }
 
 /// The page's one best passage, with no marks.
@@ -139,10 +141,10 @@ impl Inquiry {
     }
 
     /// `counts` is told whether a term may be an operator.
-    fn verdict(&self, counts: impl Fn(bool) -> bool) -> Verdict {
+    fn query_match(&self, counts: impl Fn(bool) -> bool) -> QueryMatch {
         let terms = self.terms.all().iter().zip(self.ranking.has_term.iter().copied());
         let coverage = Coverage::new(terms.filter(|(term, _)| counts(term.may_be_operator)));
-        Verdict { has_match: self.has_match(), coverage }
+        QueryMatch { has_match: self.has_match(), coverage, confidence: self.ranking.confidence }
     }
 
     fn has_match(&self) -> bool {

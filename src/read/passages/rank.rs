@@ -9,16 +9,17 @@ use crate::read::snapshot::{is_entry, is_table_without_header};
 use crate::words::{Counts, TermKind, Terms};
 
 /// BM25's k1.
-const SATURATION: f32 = 1.2;
+const SATURATION: f32 = 1.6;
 /// BM25's b.
-const LENGTH_PENALTY: f32 = 0.6;
+const LENGTH_PENALTY: f32 = 0.75;
 
 // What a match counts for, beside a word of the query in the piece itself.
 const RELATED_WORD: f32 = 0.3;
 const LONE_CHARACTER: f32 = 0.3;
-const PAIR: f32 = 0.25;
+const COMMON_WORD: f32 = 0.5;
+const PAIR: f32 = 0.1;
 const IN_NEIGHBOUR: f32 = 0.25;
-const IN_ENTRY: f32 = 0.5;
+const IN_ENTRY: f32 = 0.75;
 const IN_TITLE: f32 = 1.0;
 /// A table's header, or a list item above the piece.
 const IN_OTHER_LABEL: f32 = 0.5;
@@ -26,7 +27,7 @@ const IN_OTHER_LABEL: f32 = 0.5;
 const TITLE_DECAY: f32 = 0.4;
 
 // Factors on a piece's score.
-const LEAD: f32 = 1.15;
+const LEAD: f32 = 1.3;
 const CODE: f32 = 0.7;
 const ONLY_LINKS: f32 = 0.5;
 const DEMOTED: f32 = 0.4;
@@ -34,20 +35,32 @@ const DEMOTED: f32 = 0.4;
 const START_BONUS: f32 = 0.5;
 const START_CHARS: f32 = 1000.0;
 /// For each place further down a search's results.
-const RANK_PENALTY: f32 = 0.05;
+const RANK_PENALTY: f32 = 0.12;
+
+/// The rest of an answer is often in the best passage's section, in other words. So each piece there gains this share
+/// of what it lacks to the best.
+const SECTION_PULL: f32 = 0.35;
+/// Of a longer section, too little would fit to make it whole.
+const MAX_WHOLE_SECTION_CHARS: usize = 12_000;
+/// The first result's best passage leads the reply if it scores this share of the best of all.
+const FIRST_RESULT_SHARE: f32 = 0.4;
 
 #[derive(Clone, Copy)]
 pub struct RankedPiece {
     pub page: usize,
     pub piece: usize,
     pub score: f32,
+    /// It is in a section that is wanted whole, and so is never too weak.
+    pub is_wanted: bool,
 }
 
 pub struct Ranking {
-    /// The best first.
+    /// The best first, then those that are wanted, then the rest by their scores.
     pub pieces: Vec<RankedPiece>,
     /// For each term, whether some page has it.
     pub has_term: Vec<bool>,
+    /// How much of the query the best piece has, from 0 to about 1.
+    pub confidence: f32,
 }
 
 /// Ranks the pages with these indexes, which are in the order of a search's results.
@@ -61,11 +74,35 @@ pub fn rank(all_pages: &[Pieces], indexes: &[usize], terms: &Terms) -> Ranking {
         let scorer = Scorer { page, found, statistics: &statistics, is_exact: terms.are_all_quoted() };
         for (piece, score) in scorer.scores() {
             let place = if indexes.len() > 1 { place_factor(rank, page.chars(0..piece)) } else { 1.0 };
-            pieces.push(RankedPiece { page: at, piece, score: score * place });
+            pieces.push(RankedPiece { page: at, piece, score: score * place, is_wanted: false });
         }
     }
     pieces.sort_by(|a, b| b.score.total_cmp(&a.score));
-    Ranking { pieces, has_term }
+    let best = pieces.first().map_or(0.0, |best| best.score);
+    let of_first_result =
+        pieces.iter().find(|ranked| ranked.page == indexes[0] && ranked.score >= FIRST_RESULT_SHARE * best);
+    if let Some(&leader) = of_first_result.or(pieces.first()).filter(|_| !terms.are_all_quoted()) {
+        favour_section(&mut pieces, &all_pages[leader.page], leader, (indexes.len() > 1).then_some(terms));
+    }
+    let ideal: f32 = statistics.weights[..terms.all().len()].iter().sum();
+    Ranking { pieces, has_term, confidence: if best > 0.0 { best / ideal } else { 1.0 } }
+}
+
+/// Raises the pieces in the leader's section. A search has no outline from which to pick the rest of that, so there it
+/// is wanted whole if its title has one of the `search`'s terms.
+fn favour_section(pieces: &mut [RankedPiece], page: &Pieces, leader: RankedPiece, search: Option<&Terms>) {
+    let is_a_part = |&entry: &usize| 2 * page.chars(page.of_block(entry)) < page.chars(0..page.all.len());
+    let Some(entry) = page.all[leader.piece].entry.filter(is_a_part) else { return };
+    let title = page.snapshot.blocks()[entry].text.as_str();
+    let is_in_title = |terms: &Terms| terms.count_in(title).found().any(|at| !terms.all()[at].is_common());
+    let is_wanted = search.is_some_and(is_in_title) && page.chars(page.of_block(entry)) <= MAX_WHOLE_SECTION_CHARS;
+    for ranked in
+        pieces.iter_mut().filter(|ranked| ranked.page == leader.page && page.all[ranked.piece].entry == Some(entry))
+    {
+        ranked.score += SECTION_PULL * (leader.score - ranked.score);
+        ranked.is_wanted = is_wanted;
+    }
+    pieces[1..].sort_by(|a, b| b.is_wanted.cmp(&a.is_wanted).then(b.score.total_cmp(&a.score)));
 }
 
 /// Of each piece. It also notes which terms the page has.
@@ -133,6 +170,7 @@ impl Statistics {
             let rarity = (1.0 + (pieces - with + 0.5) / (with + 0.5)).ln();
             match terms.get(feature) {
                 Some(term) if term.is_part && term.kind == TermKind::Characters => LONE_CHARACTER * rarity,
+                Some(term) if term.is_common() => COMMON_WORD * rarity,
                 Some(_) => rarity,
                 None => PAIR * rarity,
             }

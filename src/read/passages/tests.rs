@@ -105,6 +105,51 @@ fn a_version_gets_its_own_release() {
 }
 
 #[test]
+fn a_range_of_versions_gets_a_share_for_each() {
+    let release = |version| format!("## Version {version}\n\nFixed in {version}.\n\n{}", filler(30));
+    let page =
+        of_markdown(&["1.94.0", "1.93.1", "1.93.0", "1.92.0", "1.9.0", "1.90.0", "1.89.0"].map(release).concat());
+    for query in ["what changed between 1.90 and 1.93", "1.90..1.93", "from v1.90 to v1.93", "1.90到1.93"] {
+        let found = best(&page, query, 2000);
+        let versions: Vec<_> = found.lines().filter_map(|line| line.strip_prefix("Fixed in ")).collect();
+        assert_eq!(versions, ["1.93.1.", "1.93.0.", "1.92.0.", "1.90.0."], "{query}");
+    }
+}
+
+#[test]
+fn the_subject_of_the_whole_page_names_no_part_of_it() {
+    let section = |title| format!("## {title}\n\n{}", filler(12));
+    let page = of_markdown(&format!(
+        "# New in Kettle 3.11\n\n{}",
+        ["Porting to Kettle 3.11", "Removed", "Added"].map(section).concat()
+    ));
+    let found = best(&page, "removed in Kettle 3.11", 800);
+    assert!(found.contains("## Removed") && found.contains("Paragraph 11") && !found.contains("Porting"), "{found}");
+}
+
+#[test]
+fn weak_passages_come_only_with_a_larger_budget() {
+    let weak =
+        |number| format!("## Part {number}\n\nA pot stands on shelf {number}.\n\n## Other {number}\n\n{}", filler(5));
+    let page = of_markdown(&format!("{}## Heat\n\nOolong needs a hot pot.", (0..200).map(weak).collect::<String>()));
+    let usual = best(&page, "hot pot for oolong", 8000);
+    assert!(usual.contains("Oolong needs") && !usual.contains("shelf"), "{usual}");
+    assert!(best(&page, "hot pot for oolong", 50_000).contains("shelf"));
+}
+
+#[test]
+fn a_demoted_passage_ranks_lower() {
+    let mut builder = Builder::default();
+    for title in ["Teaser", "Article"] {
+        builder.heading(2, title);
+        builder.paragraph("Oolong is rolled by hand, and dried in the sun.");
+    }
+    let mut document = builder.finish();
+    document.blocks[1].is_demoted = true;
+    assert!(summary(&Snapshot::new(document), "oolong", 100).unwrap().starts_with("Article\nOolong"));
+}
+
+#[test]
 fn signs_match_as_they_are_written() {
     let entries = ["$?", "$!", "->", "->>", "-f, --force", "--force-with-lease", "${word:-other}", "${word:+other}"];
     let page = glossary(&entries.map(|term| (term, paragraphs(2, "It does what it does."))));
@@ -165,6 +210,8 @@ fn no_page_overruns_its_budget_and_each_mark_leads_into_the_page() {
         assert!(of_all(&pages, query, budget).concat().chars().count() <= budget);
 
         let page = &pages[0];
+        let hits = find(whole(page), "other words", budget);
+        assert!(hits.text.chars().count() <= budget && (hits.shown == hits.count) == hits.next_offset.is_none());
         let haystack = Haystack { offset: random.usize(..page.total_chars), ..whole(page) };
         let (found, _) = of_page(haystack, query, budget, budget / 10);
         assert!(found.text.chars().count() <= budget, "{}", page.markdown());

@@ -123,13 +123,13 @@ impl ReadSources {
         if questions.is_empty() {
             return evidence;
         }
-        let (found, verdicts) = passages::of_results(&haystacks, &questions, budget);
+        let (found, matches) = passages::of_results(&haystacks, &questions, budget);
         evidence.reply.notices.push(THIRD_PARTY.to_owned());
-        for (query, verdict) in queries.into_iter().zip(verdicts) {
+        for (query, matched) in queries.into_iter().zip(matches) {
             let miss = "No passage matches the query, so only the pages' starts are given.";
-            let notices = verdict.coverage.notice("on the pages that were read").into_iter();
+            let notices = matched.coverage.notice("on the pages that were read").into_iter();
             notices
-                .chain((!verdict.has_match).then(|| miss.to_owned()))
+                .chain((!matched.has_match).then(|| miss.to_owned()))
                 .for_each(|notice| evidence.note(query, &notice));
         }
         if found.iter().any(|passages| passages.text.contains(passages::MARK_START)) {

@@ -75,6 +75,27 @@ fn no_token_a_wrong_one_and_a_foreign_origin_are_refused() {
 }
 
 #[test]
+fn an_allowed_origin_gets_its_preflight_and_still_needs_the_token() {
+    let instance = Mock::new(healthy);
+    let sandbox = using(&instance.url, "");
+    let remote = Remote::start(&sandbox);
+    let origin = "Origin: tauri://localhost\r\n";
+    let search = call("web_search", json!({"query": "tea"}));
+    let refused = remote.ask(&remote.request(origin, &search));
+    assert!(refused.status == 403 && refused.body.contains("allowOrigins") && !refused.head.contains("access-control"));
+
+    sandbox.run(&["config", "set", "allowOrigins", "tauri://localhost"]).ok();
+    let asked = "Access-Control-Request-Method: POST\r\nAccess-Control-Request-Headers: authorization, mcp-method";
+    let preflight = remote.ask(&format!("OPTIONS /mcp HTTP/1.1\r\nHost: server\r\n{origin}{asked}\r\n\r\n"));
+    assert_mentions(&preflight.head, &["allow-headers: authorization, mcp-method", "allow-methods: get, post"]);
+    let answers =
+        [preflight, remote.ask(&post(origin, &search.to_string())), remote.ask(&remote.request(origin, &search))];
+    assert_eq!(answers.each_ref().map(|answer| answer.status), [204, 401, 200]);
+    assert!(answers.iter().all(|answer| answer.head.contains("access-control-allow-origin: tauri://localhost\n")));
+    assert_eq!(remote.ask(&remote.request("Origin: tauri://localhost.test\r\n", &search)).status, 403);
+}
+
+#[test]
 fn a_remote_caller_cannot_read_a_private_address() {
     let site = site();
     let instance = crate::provider::instance::answering(&[json!({"results": [{"url": site.url}]})]);

@@ -7,6 +7,7 @@ mod http;
 mod http_limits;
 mod remote;
 mod schemas;
+mod skill;
 mod terminal;
 
 use std::fs;

@@ -82,7 +82,7 @@ impl Caller {
     pub fn answer(&mut self) -> Answer {
         let lines = self.0.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty());
         let head: String = lines.map(|line| line.to_lowercase() + "\n").collect();
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).expect(&head);
+        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap_or("0");
         let mut body = String::new();
         self.0.by_ref().take(length.parse().unwrap()).read_to_string(&mut body).unwrap();
         Answer { status: head.split(' ').nth(1).unwrap().parse().unwrap(), head, body }

@@ -31,9 +31,8 @@ fn an_argument_has_one_plain_type_unless_the_client_would_refuse_others() {
         let tools = client.call("tools/list", json!({}))["tools"].take();
         for schema in tools.as_array().unwrap().iter().map(|tool| &tool["inputSchema"]) {
             for (argument, about) in schema["properties"].as_object().unwrap() {
-                let is_wide = validates && schema["required"] != json!([argument]);
-                assert_eq!(types_of(about).len() > 1, is_wide, "{name}: {argument}");
-                assert_eq!(types_of(about).contains(&"null"), is_wide, "{name}: {argument}");
+                assert_eq!(types_of(about).len() > 1, validates, "{name}: {argument}");
+                assert_eq!(types_of(about).contains(&"null"), validates, "{name}: {argument}");
             }
         }
     }

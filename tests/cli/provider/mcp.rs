@@ -77,11 +77,12 @@ fn pages_and_passages_fit_the_output_schemas() {
     });
     let [page, missing] = ["page", "missing"].map(|path| format!("{}/{path}", site.url));
     let instance = answering(&[json!({"results": [{"url": page, "engine": "bing"}, {"url": missing}]})]);
-    let calls = json!([{"query": "tea", "read": 2}, {"url": page, "max_chars": 40}, {"url": page, "outline": true, "links": true}]);
+    let calls = json!([{"query": "tea", "read": 2}, {"url": page, "max_chars": 40}, {"url": page, "outline": true, "links": true}, {"urls": [page, missing], "find": "tea"}]);
     let seen = with_sdk(&using(&instance.url, "allowHosts: 127.0.0.1"), "1", &calls);
     assert_eq!(seen["results"][0]["structuredContent"]["sources"][1]["readError"]["code"], "page_failed");
     assert_eq!(seen["results"][1]["structuredContent"]["nextOffset"], 34);
     assert_eq!(seen["results"][2]["structuredContent"]["links"], json!([]));
+    assert_eq!(seen["results"][3]["structuredContent"]["pages"][0]["matches"], 9);
 }
 
 #[test]
@@ -163,7 +164,13 @@ fn a_model_can_ask_for_the_engines_names() {
 fn a_client_that_would_show_a_reply_twice_gets_only_the_text() {
     let instance = Mock::new(healthy);
     let sandbox = using(&instance.url, "");
-    for (name, has_json) in [("qwen-cli-mcp-client-searxng", false), ("claude-code", true)] {
+    for (name, has_json) in [
+        ("qwen-cli-mcp-client-searxng", false),
+        ("Visual Studio Code - Insiders", false),
+        ("Code - OSS", false),
+        ("VSCodium", false),
+        ("claude-code", true),
+    ] {
         let mut client = Client::of(&sandbox, &["mcp"]);
         client.call("initialize", json!({"clientInfo": {"name": name}}));
         assert_eq!(client.call("tools/list", json!({}))["tools"][0].get("outputSchema").is_some(), has_json);

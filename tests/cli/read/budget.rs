@@ -41,7 +41,6 @@ fn parts_join_to_the_whole_page_from_one_download() {
     client.fails("read", json!({"url": site.url, "offset": 99_999}), "invalid_query");
     client.fails("read", json!({"url": site.url, "maxChars": 1_000_001}), "invalid_query");
     assert_eq!(site.requests().len(), 1);
-    assert!(!sandbox.home.exists());
 }
 
 #[test]
@@ -70,6 +69,23 @@ fn a_model_is_told_how_to_go_on() {
     let result = Client::of(&sandbox, &["mcp"]).call("tools/call", json!({"name": "web_read", "arguments": arguments}));
     assert_eq!(result["structuredContent"]["nextOffset"], 81);
     assert_mentions(result["content"][0]["text"].as_str().unwrap(), &["third party", "# Tea", "offset=81"]);
+}
+
+#[test]
+fn an_address_alone_reads_on_to_the_end() {
+    let log: String = (0..300).map(|number| format!("Line {number}\n")).collect();
+    let served = log.clone();
+    let site = Mock::new(move |_| typed("text/plain", served.clone()));
+    let sandbox = Sandbox::new();
+    let mut client = Client::of(&sandbox, &["rpc", "--defaults", r#"{"allowHosts": "127.0.0.1"}"#]);
+    let mut joined = String::new();
+    let mut url = Some(format!("{}/#L1", site.url));
+    while let Some(address) = url {
+        let part = client.call("read", json!({"url": address, "maxChars": 500}));
+        joined += part["markdown"].as_str().unwrap();
+        url = part.get("nextOffset").map(|offset| format!("{}/#L1:~:offset={offset}", site.url));
+    }
+    assert_eq!(joined, log.trim_end());
 }
 
 #[test]

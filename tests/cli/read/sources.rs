@@ -111,3 +111,25 @@ fn a_search_over_mcp_is_never_so_long_that_a_client_cuts_it() {
         assert_mentions(&text, &[notice]);
     }
 }
+
+#[test]
+fn vs_code_gets_a_text_that_it_shows_whole() {
+    let site = Mock::new(|request| html(format!("<p>Oolong, says {}.</p>", request.path()).repeat(2000)));
+    let result =
+        |number| json!({"url": format!("{}/{number}", site.url), "title": "Oolong", "content": "tea ".repeat(200)});
+    let instance = answering(&[json!({"results": (0..20).map(result).collect::<Value>()})]);
+    let sandbox = using(&instance.url, "allowHosts: 127.0.0.1");
+    let mut client = Client::of(&sandbox, &["mcp"]);
+    client.call("initialize", json!({"clientInfo": {"name": "Visual Studio Code"}}));
+    let urls: Vec<_> = (0..10).map(|number| format!("{}/{number}", site.url)).collect();
+    for (tool, arguments) in [
+        ("web_search", json!({"query": "oolong"})),
+        ("web_search", json!({"query": "oolong", "read": 3, "max_chars": 50_000})),
+        ("web_read", json!({"url": site.url})),
+        ("web_read", json!({"urls": urls})),
+    ] {
+        let result = client.call("tools/call", json!({"name": tool, "arguments": arguments}));
+        let text = result["content"][0]["text"].as_str().unwrap();
+        assert!((4000..8000).contains(&text.len()) && result.get("structuredContent").is_none(), "{arguments}: {text}");
+    }
+}
