@@ -1,9 +1,12 @@
 //! Runs the steps of a plan. Whatever ends it midway, running again finishes the work.
 
 use std::fs::{self, File};
+use std::io;
 use std::path::Path;
 use std::rc::Rc;
-use std::time::SystemTime;
+use std::thread::JoinHandle;
+
+use tempfile::TempPath;
 
 use super::activate::{EarlierOptions, Proposal, activate};
 use super::build::Proof;
@@ -35,6 +38,10 @@ pub struct Applier<'a> {
     store: &'a mut Option<StoreLock>,
     earlier_options: Option<EarlierOptions>,
     proposal: Option<Proposal>,
+    /// The copy of this program is written beside the build, so that nothing waits for the disk.
+    binary_draft: Option<JoinHandle<Result<TempPath>>>,
+    /// The digests of downloads that may not be on the disk yet.
+    unflushed: Vec<String>,
 }
 
 impl<'a> Applier<'a> {
@@ -45,7 +52,17 @@ impl<'a> Applier<'a> {
         change: &'a ChangeLock,
         store: &'a mut Option<StoreLock>,
     ) -> Self {
-        Self { context, config, supply, change, store, earlier_options: None, proposal: None }
+        Self {
+            context,
+            config,
+            supply,
+            change,
+            store,
+            earlier_options: None,
+            proposal: None,
+            binary_draft: None,
+            unflushed: Vec::new(),
+        }
     }
 
     pub fn run(mut self, steps: &[Step]) -> Result<(), Vec<BuildFailure>> {
@@ -53,7 +70,8 @@ impl<'a> Applier<'a> {
         for (index, step) in steps.iter().enumerate().filter(|(_, step)| !step.is_follow_up()) {
             context.events.step(step.to_json()["step"].as_str().unwrap_or_default(), step.to_string());
             killpoint::pass(&context.env);
-            if let Err(mut failures) = self.run_one(step) {
+            if let Err(mut failures) = self.run_one(step, &steps[index..]) {
+                drop(self.binary_draft.take().map(JoinHandle::join));
                 let Some(proposal) = self.proposal.take() else { return Err(failures) };
                 let error = failures.remove(0).failure.error;
                 return Err(proposal.settle(context, self.change, self.lock()?, error)?.into());
@@ -62,11 +80,12 @@ impl<'a> Applier<'a> {
                 *self.store = None;
             }
         }
+        store::flush(&context.layout, &self.unflushed);
         killpoint::pass(&context.env);
         Ok(())
     }
 
-    fn run_one(&mut self, step: &Step) -> Result<(), Vec<BuildFailure>> {
+    fn run_one(&mut self, step: &Step, rest: &[Step]) -> Result<(), Vec<BuildFailure>> {
         let Self { context, config, change, supply, .. } = *self;
         let layout = &context.layout;
         if step.needs_store() {
@@ -79,8 +98,15 @@ impl<'a> Applier<'a> {
             // A build downloads its own files, so that downloading and unpacking overlap.
             Step::Fetch { runtime, .. } if runtime.needs_build() => Ok(()),
             Step::Fetch { fetch, runtime } => return self.fetch_only(runtime, fetch),
-            Step::Build { runtime, proof, .. } => return build::build(context, self.lock()?, supply, runtime, *proof),
+            Step::Build { runtime, proof, .. } => {
+                if rest.iter().any(|step| matches!(step, Step::CopyBinary { .. })) {
+                    let path = layout.binary();
+                    self.binary_draft = Some(std::thread::spawn(move || draft_binary(&path)));
+                }
+                return build::build(context, self.lock()?, supply, runtime, *proof);
+            }
             Step::Mend { runtime, .. } => {
+                self.unflushed.clone_from(&runtime.install().downloads);
                 return build::build(context, self.lock()?, supply, runtime, Proof::InStaging);
             }
             Step::Remove { paths, .. } => paths.iter().try_for_each(|path| disk::remove(path)),
@@ -101,7 +127,10 @@ impl<'a> Applier<'a> {
                 Config::save(layout, change, changes)
             }
             Step::Activate { runtime, awaits_server, .. } => self.activate(runtime, *awaits_server),
-            Step::CopyBinary { path } => copy_binary(path),
+            Step::CopyBinary { path } => {
+                let begun = self.binary_draft.take().and_then(|thread| thread.join().ok());
+                disk::rename(&begun.unwrap_or_else(|| draft_binary(path))?, path)
+            }
             Step::LinkCommand { path } => {
                 // The install works without it, and the closing hints then give the full path.
                 if let Err(error) = link_command(&layout.binary(), path) {
@@ -111,7 +140,11 @@ impl<'a> Applier<'a> {
             }
             Step::Stop => supervisor::stop(context, false),
             Step::Start => {
-                supervisor::start_under(context, config, Start::BY_HAND, change)?;
+                let unflushed = std::mem::take(&mut self.unflushed);
+                std::thread::scope(|scope| {
+                    scope.spawn(|| store::flush(layout, &unflushed));
+                    supervisor::start_under(context, config, Start::BY_HAND, change)
+                })?;
                 self.server_is_ready()
             }
             Step::Evict { runtime, .. } if RuntimeLease::is_taken(layout, runtime) => Ok(()),
@@ -140,6 +173,7 @@ impl<'a> Applier<'a> {
         let Self { context, change, supply, .. } = *self;
         let layout = &context.layout;
         disk::replace(&receipt::manifest_copy(layout, &runtime.install().manifest), &supply.manifest.to_json())?;
+        self.unflushed.clone_from(&runtime.install().downloads);
         if !awaits_server {
             return activate(context, change, self.lock()?, runtime);
         }
@@ -154,13 +188,21 @@ impl<'a> Applier<'a> {
     }
 }
 
-fn copy_binary(path: &Path) -> Result<()> {
+/// A flushed copy of this program beside `path`.
+fn draft_binary(path: &Path) -> Result<TempPath> {
     let this = std::env::current_exe().or_cannot("find the program to copy to", path)?;
-    disk::replace(path, &fs::read(&this).or_cannot("read", &this)?)?;
-    // With the same size and time, `status` knows the two for one build without comparing them.
-    let time = disk::modified(&this).unwrap_or_else(SystemTime::now);
-    File::options().append(true).open(path).and_then(|copy| copy.set_modified(time)).log_error();
-    os::make_executable(path).or_cannot("set the mode of", path)
+    disk::create_folder(path.parent().unwrap_or(path))?;
+    let write = || {
+        let mut draft = disk::draft_beside(path, b"")?;
+        io::copy(&mut File::open(&this)?, draft.as_file_mut())?;
+        // With the same size and time, `status` knows the two for one build without comparing them.
+        draft.as_file().set_modified(this.metadata()?.modified()?).log_error();
+        // Under sudo the copy stays its owner's.
+        path.metadata().and_then(|existing| os::copy_owner(draft.as_file(), &existing)).log_error();
+        os::make_executable(draft.path())?;
+        draft.as_file().sync_all().map(|()| draft.into_temp_path())
+    };
+    write().or_cannot("write", path)
 }
 
 /// Removes the folders that a clean has emptied.

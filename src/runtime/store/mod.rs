@@ -5,6 +5,7 @@
 
 mod inventory;
 
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
@@ -14,14 +15,16 @@ pub use self::inventory::Problem;
 pub use self::inventory::{
     Damage, Inventory, damage_behind, damage_error, has_file_newer_than, inspect, may_be_damage, with_effect,
 };
-use crate::error::{Code, Error, IoContext, Result};
+use crate::error::{Code, Error, IoContext, LogError, Result};
 use crate::home::Layout;
 use crate::home::lock::StoreLock;
 use crate::runtime::manifest::Artifact;
 use crate::runtime::unpack::Verified;
-use crate::sys::{digest, disk, os};
+use crate::sys::{digest, disk, os, parallel};
 
 const WORK_PREFIX: &str = "searxng-work-";
+/// Flushes that wait together share one write of the journal.
+const FLUSHES_AT_ONCE: usize = 16;
 
 /// A folder on the store's own disk, removed when dropped or by the next sweep.
 pub fn staging(layout: &Layout, _held: &StoreLock) -> Result<TempDir> {
@@ -61,6 +64,12 @@ pub fn mend(layout: &Layout, built: &Path, inventory: &Inventory, id: &str) -> R
 pub fn kept(layout: &Layout, file: &Artifact) -> Result<Option<Verified>> {
     let path = layout.download(&file.digest);
     Ok(if path.is_file() { Verified::check(&path, file)?.ok() } else { None })
+}
+
+/// Flushes these downloads to the disk, since after a power cut the runtime is mended from them.
+pub fn flush(layout: &Layout, digests: &[String]) {
+    let files = digests.iter().filter_map(|digest| File::options().append(true).open(layout.download(digest)).ok());
+    parallel::map(&files.collect::<Vec<_>>(), FLUSHES_AT_ONCE, |file| file.sync_data().log_error());
 }
 
 /// The ids of the runtimes.

@@ -1,10 +1,9 @@
 //! Proof that a file has its pinned digest. Only such a file can be unpacked.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::searxng::ArchiveSurvey;
-use crate::error::{Code, IoContext, LogError, Result};
+use crate::error::{Code, IoContext, Result};
 use crate::runtime::manifest::{Artifact, ArtifactKind};
 use crate::sys::{digest, disk};
 
@@ -34,10 +33,6 @@ impl Verified {
 
     pub fn move_to(self, path: PathBuf) -> Result<Self> {
         disk::rename(&self.path, &path)?;
-        // After a power cut, the runtime is mended from this file. Nothing waits for the disk here.
-        if let Ok(file) = File::options().append(true).open(&path) {
-            std::thread::spawn(move || file.sync_data().log_error());
-        }
         Ok(Self { path, ..self })
     }
 
