@@ -34,9 +34,16 @@ pub struct UpdateRecord {
     pub are_refusals_past: bool,
     /// The last update could not reach the repository, so advising another would not help.
     pub is_repository_blocked: bool,
-    /// The enabled engines that the last update lost, each with its reason.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub lost_engines: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lost_engines: Option<LostEngines>,
+}
+
+/// The enabled engines that stopped loading with the update to `commit`.
+#[derive(Serialize, Deserialize)]
+pub struct LostEngines {
+    pub commit: String,
+    /// Each with its reason.
+    pub engines: Vec<String>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -49,8 +49,8 @@ fn examine(context: &Context) -> Result<Vec<Finding>> {
     if let Some(error) = record.error {
         findings.push(advice_to_update(context, format!("the last automatic update failed: {error}")));
     }
-    if !record.lost_engines.is_empty() {
-        let message = format!("since the last update, these engines do not load: {}", record.lost_engines.join(", "));
+    if let Some(lost) = record.lost_engines.filter(|lost| lost.commit == install.commit) {
+        let message = format!("since the last update, these engines do not load: {}", lost.engines.join(", "));
         let hint = "if you need those, `searxng-bootstrap rollback` returns to the revision before";
         findings.push(Finding::warning(CHECK, message, hint).with_remedy(Remedy::Rollback));
     }

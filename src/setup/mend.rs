@@ -23,12 +23,13 @@ pub fn mend(context: &Context, runtime: &str) -> Result<Option<String>> {
 }
 
 fn rebuild(context: &Context, runtime: &str) -> Result<()> {
+    // First, because its holder may be a clean, after which no receipt names the runtime.
+    let held = StoreLock::take(context)?;
     let install = Install::with_runtime(&context.layout, runtime)?;
     let goal = RuntimeGoal::Exact { python: install.borrowed.clone() };
     let request = SetupRequest::new(Goal::Repaired, Wanted { runtime: Some(goal), ..Wanted::default() });
     let config = resolve::options(context, &request)?;
     let supply = Supply::of(context, install.pins(&context.layout)?, &config, true)?;
-    let held = StoreLock::take(context)?;
     let runtime = Runtime::observe(context, &request, &config, &supply, &[])?;
     // Another process may have done it while this one waited for the lock.
     if !runtime.needs_build() {

@@ -5,11 +5,12 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::edit;
 use super::entry::AgentEntry;
 use super::file::ClientFile;
 use super::record::{EntryRecord, EntryRecords};
+use super::step::{ClientStep, left_alone};
 use super::table::Client;
-use super::{ClientStep, edit, left_alone};
 use crate::error::{Code, Error, IoContext, LogError, Result};
 use crate::event::WarningCode;
 use crate::home::{Context, Layout};

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use super::entry::{AgentEntry, NAME, NETWORK_VARIABLES, Shape, VARIABLES_KEY};
+use super::syntax::{Insertion, Syntax, SyntaxError};
 use super::table::Client;
 use super::view::ParserView;
 use super::{jsonc, toml};
@@ -19,24 +20,6 @@ const MAX_BYTES: u64 = 256 << 20;
 /// A client that saves in place leaves its file empty or cut short for at most this long.
 const SAVE_TIME: Duration = Duration::from_millis(200);
 const SAVE_POLL_INTERVAL: Duration = Duration::from_millis(5);
-
-#[derive(Clone, Copy)]
-pub enum Syntax {
-    /// With comments and trailing commas.
-    Json,
-    Toml,
-}
-
-pub struct SyntaxError {
-    pub offset: usize,
-    pub message: String,
-}
-
-pub struct Insertion {
-    pub offset: usize,
-    /// With `\n` for line ends.
-    pub text: String,
-}
 
 pub struct ClientFile {
     pub client: &'static Client,

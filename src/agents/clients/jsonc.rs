@@ -11,7 +11,7 @@ use serde_json::ser::PrettyFormatter;
 use serde_json::{Map, Value, json};
 
 use super::entry::NAME;
-use super::file::{Insertion, SyntaxError};
+use super::syntax::{Insertion, SyntaxError};
 
 /// What some client accepts. A file with any other mistake is left for its owner to correct.
 const DIALECT: ParseOptions = ParseOptions {

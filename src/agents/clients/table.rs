@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::entry::Shape;
-use super::file::Syntax;
+use super::syntax::Syntax;
 use crate::error::{Code, Error, Result};
 use crate::home::running::{self, Running};
 use crate::sys::disk;

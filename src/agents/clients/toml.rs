@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use toml_edit::{Document, Item, TableLike};
 
 use super::entry::NAME;
-use super::file::{Insertion, SyntaxError};
+use super::syntax::{Insertion, SyntaxError};
 
 pub fn parse(text: &str, key: &str) -> Result<Value, SyntaxError> {
     let start = |span: Option<Range<usize>>| span.map_or(0, |span| span.start);

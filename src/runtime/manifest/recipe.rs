@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Abi, Manifest, Pin, Searxng, Target, wheel};
+use super::pins::{Manifest, Searxng};
+use super::target::{Abi, Target};
+use super::wheel::{self, Pin};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::sys::digest;
 

@@ -1,6 +1,16 @@
 //! Reads a wheel's file name, and chooses among a package's wheels.
 
-use super::{Abi, Pin, System, Target};
+use serde::{Deserialize, Serialize};
+
+use super::target::{Abi, System, Target};
+
+/// One file by its name, digest and size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pin {
+    pub name: String,
+    pub sha256: String,
+    pub size: u64,
+}
 
 pub struct WheelName<'a> {
     pub project: &'a str,

@@ -1,47 +1,24 @@
 //! Turns verified downloads into a runtime's files, noting each one's digest on the way.
 
 mod archive;
+mod files;
 mod record;
 mod rules;
 mod searxng;
 mod verified;
 mod writer;
 
-use std::collections::BTreeMap;
 use std::path::Path;
-
-use serde::{Deserialize, Serialize};
 
 pub use self::archive::MAX_BYTES;
 use self::archive::{Archive, Content};
+pub use self::files::{FileRecord, PYTHON, SEARXNG, SITE, UnpackedFiles};
 use self::record::WheelRecord;
 pub use self::searxng::ArchiveSurvey;
 pub use self::verified::Verified;
 use self::writer::Writer;
 use crate::error::Result;
 use crate::runtime::manifest::{ArtifactKind, Searxng};
-
-/// The folders of a runtime.
-pub const PYTHON: &str = "python";
-pub const SEARXNG: &str = "searxng";
-pub const SITE: &str = "site";
-
-/// By path from the runtime's root, with forward slashes.
-pub type UnpackedFiles = BTreeMap<String, FileRecord>;
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum FileRecord {
-    File {
-        sha256: String,
-        size: u64,
-        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-        executable: bool,
-    },
-    Link {
-        link: String,
-    },
-}
 
 /// Where the digest of a wheel's file comes from.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,7 +34,7 @@ pub fn unpack(file: &Verified, searxng: &Searxng, root: &Path, digests: Digests)
     match file.artifact().kind {
         ArtifactKind::Python => python(archive, root),
         ArtifactKind::Wheel => wheel(archive, root, digests),
-        ArtifactKind::Searxng | ArtifactKind::Carrier => searxng::unpack(file, searxng, root),
+        ArtifactKind::Searxng | ArtifactKind::Carrier => searxng::unpack(file.path(), file.artifact(), searxng, root),
     }
 }
 

@@ -4,10 +4,10 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::archive::{Archive, Content, Stamp};
+use super::files::{FileRecord, SEARXNG, UnpackedFiles};
 use super::writer::Writer;
-use super::{FileRecord, SEARXNG, UnpackedFiles, Verified};
 use crate::error::{Code, Error, Result};
-use crate::runtime::manifest::{ArtifactKind, Searxng};
+use crate::runtime::manifest::{Artifact, ArtifactKind, Searxng};
 use crate::sys::digest;
 
 /// Lower than for other archives, because this one is opened before its digest is known.
@@ -48,8 +48,9 @@ impl ArchiveSurvey {
     }
 }
 
-pub fn unpack(file: &Verified, pinned: &Searxng, root: &Path) -> Result<UnpackedFiles> {
-    let archive = &Archive { path: file.path(), name: &file.artifact().name, max_bytes: MAX_BYTES };
+/// `path` has the verified `file`.
+pub fn unpack(path: &Path, file: &Artifact, pinned: &Searxng, root: &Path) -> Result<UnpackedFiles> {
+    let archive = &Archive { path, name: &file.name, max_bytes: MAX_BYTES };
     let mut writer = Writer::new(archive, root, SEARXNG);
     let mut take = |path: &str, content: Content| match content {
         _ if !is_wanted(path) => Ok(()),
@@ -57,7 +58,7 @@ pub fn unpack(file: &Verified, pinned: &Searxng, root: &Path) -> Result<Unpacked
         Content::File { data, size, .. } => writer.add(path, Content::File { data, size, executable: false }),
         _ => Err(archive.refusal(path, "is a link")),
     };
-    if file.artifact().kind == ArtifactKind::Carrier {
+    if file.kind == ArtifactKind::Carrier {
         let is_license = |name: &str| below_top(name) == "licenses/LICENSE" && name.contains(".dist-info/");
         archive.walk_zip(&mut |name, content| take(if is_license(name) { LICENSE } else { name }, content))?;
     } else {

@@ -6,8 +6,9 @@ use std::io::{self, BufReader, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use super::archive::{Archive, Content};
+use super::files::{FileRecord, UnpackedFiles};
 use super::record::WheelRecord;
-use super::{FileRecord, UnpackedFiles, rules};
+use super::rules;
 use crate::error::{Error, IoContext, Result};
 use crate::sys::{digest, os};
 

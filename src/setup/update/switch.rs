@@ -172,7 +172,6 @@ fn move_back(context: &Context) -> Result<Switched> {
         let is_forward = record.rejected.as_ref() == Some(&previous.commit);
         record.rejected = (!is_forward).then_some(current.commit);
         record.are_refusals_past = true;
-        record.lost_engines.clear();
     })?;
     Ok(Switched { rollback: Rollback::of(layout), ..switched })
 }

@@ -14,7 +14,7 @@ use crate::home::Context;
 use crate::instance::roster::{self, Trial};
 use crate::instance::{Connection, Instance};
 use crate::runtime::receipt::Install;
-use crate::runtime::updates::UpdateRecord;
+use crate::runtime::updates::{LostEngines, UpdateRecord};
 use crate::server::launcher::Launcher;
 use crate::server::{failed_engines, supervisor};
 use crate::settings::{self, proxy};
@@ -39,7 +39,9 @@ pub fn of_update(context: &Context, config: &Config, runtime: &Runtime, is_autom
     let unloaded = vetting.search_on_loopback(Some(&old)).and_then(|()| vetting.search_own_engines(&old));
     let unloaded = engines::listed(&unloaded.map_err(as_refusal)?);
     // Nobody sees the warnings of an automatic update, so `doctor` repeats this one.
-    UpdateRecord::change(&context.layout, |record| record.lost_engines = unloaded).log_error();
+    let lost =
+        (!unloaded.is_empty()).then(|| LostEngines { commit: runtime.install().commit.clone(), engines: unloaded });
+    UpdateRecord::change(&context.layout, |record| record.lost_engines = lost).log_error();
     Ok(())
 }
 

@@ -58,7 +58,11 @@ impl Pip<'_> {
             WheelOrder::Pinned(wheels) => named(wheels).map(|(name, wheel)| (exactly(&name), &wheel.name)).unzip(),
             WheelOrder::Resolved(lines) => (lines.lines().map(str::to_owned).collect(), Vec::new()),
         };
-        let markers = json!({"python_version": format!("3.{}", self.minor()), "python_full_version": self.version});
+        // A borrowed Python has no patch level here, and runs pip itself.
+        let markers = match self.version.split('.').count() {
+            3 => json!({"python_version": format!("3.{}", self.minor()), "python_full_version": self.version}),
+            _ => json!({}),
+        };
         let Delivery { late, kept, .. } = delivery;
         let line =
             json!({"requirements": requirements, "files": files, "markers": markers, "late": late, "kept": kept});

@@ -1,0 +1,36 @@
+//! One change to a client's file, as a plan shows it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::table::Client;
+use crate::error::Error;
+
+#[derive(Clone, Serialize)]
+#[serde(tag = "step", rename_all = "camelCase")]
+pub enum ClientStep {
+    ConnectAgent { agent: &'static Client, path: PathBuf, content: String },
+    DisconnectAgent { agent: &'static Client, path: PathBuf },
+}
+
+impl ClientStep {
+    pub fn target(&self) -> (&'static Client, &Path) {
+        let (Self::ConnectAgent { agent, path, .. } | Self::DisconnectAgent { agent, path }) = self;
+        (agent, path)
+    }
+}
+
+impl fmt::Display for ClientStep {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::ConnectAgent { agent, path, .. } => write!(out, "Connect {agent} in {}", path.display()),
+            Self::DisconnectAgent { agent, path } => write!(out, "Disconnect {agent} in {}", path.display()),
+        }
+    }
+}
+
+pub fn left_alone(client: &Client, error: &Error) -> String {
+    format!("{client} was left alone: {error}; {}", error.hint)
+}
