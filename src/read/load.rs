@@ -20,7 +20,7 @@ use self::examine::{Reading, Task, Thin};
 use self::shell::Scripts;
 use super::document::{self, Document, Download, Kind, Via};
 use super::fetch::{self, Fetched, Fetcher, Trail, Validators};
-use super::worker;
+use super::worker::{self, Standby};
 use crate::config::BrowserChoice;
 use crate::error::{Code, Error, Result};
 use crate::sys::sync::Semaphore;
@@ -46,13 +46,14 @@ pub enum Loaded {
 struct Load<'a> {
     fetcher: &'a Fetcher<'a>,
     trail: Trail,
+    standby: Standby,
 }
 
 /// With `is_raw`, the document is the body as text, unconverted.
 pub fn load(fetcher: &Fetcher, url: Url, is_raw: bool, known: Option<&Validators>) -> Result<Loaded> {
     browser::remove_leftovers(fetcher.context);
     let task = if is_raw { Task::Source } else { Task::Content };
-    Load { fetcher, trail: Trail::starting_at(&url) }.run(url, task, known)
+    Load { fetcher, trail: Trail::starting_at(&url), standby: Standby::begin() }.run(url, task, known)
 }
 
 impl Load<'_> {
@@ -186,7 +187,7 @@ impl Load<'_> {
         }
         let _worker =
             WORKERS.acquire_unless(Instant::now() + worker::MAX_WAIT, cancel)?.ok_or_else(fetch::of_busy_reader)?;
-        worker::convert(&download, task, refresh, cancel)
+        worker::convert(&self.standby, &download, task, refresh, cancel)
     }
 
     /// A document has the page's address, whatever stood for it, with the fragment that a redirect gave.

@@ -4,10 +4,10 @@
 //! program runs itself again for each page, and only that process is lost.
 
 mod program;
+mod standby;
 
 use std::alloc::System;
 use std::io::{self, BufRead, Read, Write};
-use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -16,14 +16,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 pub use self::program::hold_program;
+use self::standby::StartedWorker;
+pub use self::standby::{COMMAND, Standby};
 use super::document::{self, Download};
 use super::load::examine::{self, Reading, Task};
 use crate::error::{Code, Error, IoContext, LogError, Result};
 use crate::sys::sync::Cancel;
 use crate::sys::{os, process};
 
-/// The hidden command that runs `serve`.
-pub const COMMAND: &str = "convert-page";
 const MAX_PROCESSOR_TIME: Duration = Duration::from_secs(8);
 /// Wall-clock time. It applies to the wait for a free worker, and again to the conversion.
 pub const MAX_WAIT: Duration = Duration::from_secs(120);
@@ -45,12 +45,14 @@ struct Order {
     refresh: Option<String>,
 }
 
-pub(super) fn convert(download: &Download, task: Task, refresh: Option<&str>, cancel: &Cancel) -> Result<Reading> {
-    let executable = program::executable().map_err(|cause| Error::io("open this program's file", &cause))?;
-    let program = executable.path();
-    let mut command = Command::new(program);
-    command.arg(COMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = os::spawn_tied(&mut command).or_cannot("run", program)?;
+pub(super) fn convert(
+    standby: &Standby,
+    download: &Download,
+    task: Task,
+    refresh: Option<&str>,
+    cancel: &Cancel,
+) -> Result<Reading> {
+    let StartedWorker { mut child, executable } = standby.worker()?;
     let pid = child.id();
     let watch = cancel.watch(move || os::terminate(pid).log_error());
     if let Some(mut stdin) = child.stdin.take() {
@@ -65,7 +67,7 @@ pub(super) fn convert(download: &Download, task: Task, refresh: Option<&str>, ca
     }
     // Once the child has been waited for, its id may be another's.
     drop(watch);
-    let ending = child.wait_with_output().or_cannot("wait for", program)?;
+    let ending = child.wait_with_output().or_cannot("wait for", executable.path())?;
     cancel.check()?;
     serde_json::from_slice(&answer).unwrap_or_else(|_| {
         let complaint = String::from_utf8_lossy(&ending.stderr);

@@ -13,7 +13,7 @@ use url::Url;
 use super::failure::Attempt;
 use crate::error::{Error, Result};
 use crate::read::address::{self, Policy, Verdict};
-use crate::sys::http::{NamedProxy, ProxyRule};
+use crate::sys::http::{self, NamedProxy, ProxyRule};
 use crate::sys::sync::{Cancel, locked};
 
 /// Many networks that need a proxy answer no look-up of a public name at all.
@@ -45,7 +45,8 @@ impl Guard {
         let proxy = self.proxies.for_url(url);
         let is_allowed = self.policy.allows(url);
         // Tor reaches no private address, and a look-up would show the name to this network.
-        let needs_no_look_up = proxy.as_ref().is_some_and(|proxy| is_allowed || proxy.is_tor());
+        let is_onion = http::is_in_domain(url.host_str().unwrap_or_default(), "onion");
+        let needs_no_look_up = proxy.as_ref().is_some_and(|proxy| is_allowed || proxy.is_tor() || is_onion);
         if needs_no_look_up || url.domain().is_none() {
             return Ok(Passage { proxy, addresses: Vec::new(), needs_certificate: false });
         }
