@@ -49,7 +49,7 @@ fn a_page_about_such_things_is_no_failure() {
 fn input_past_a_limit_fails_and_the_server_goes_on() {
     let site = Mock::new(|request| match request.path() {
         "/bomb" => html(gzip(&[b' '; 1 << 20]).repeat(1000)).header("Content-Encoding", "gzip"),
-        "/nested" => html("<div>".repeat(200_000)),
+        "/nested" => html((0..2000).map(|number| format!("<x-{number}>")).collect::<String>()),
         "/crowded" => typed("application/pdf", Pdf::of(&[&"q ".repeat(8_000_000)]).bytes()),
         _ => html(format!("{}Still here.", "<blockquote><b>".repeat(200))),
     });
