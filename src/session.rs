@@ -127,7 +127,7 @@ impl Session {
 
     /// Finishes what runs in the background, and lets go of the server.
     pub fn close(&self) {
-        self.searcher.pool.close();
+        self.searcher.close();
     }
 
     fn options(&self, context: &Context) -> Result<Layers> {

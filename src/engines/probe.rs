@@ -12,7 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::event::{Event, WarningCode};
 use crate::home::Context;
 use crate::instance::Instance;
-use crate::instance::roster::{self, CAP_REACHED, Health, Line, Roster, Tester, Trial, Verdict, probe_questions};
+use crate::instance::roster::{self, CAP_REACHED, Health, Roster, ServerLine, Tester, Trial, Verdict, probe_questions};
 use crate::provider::{Catalogue, Cause, Engine, FailedEngine, SUSPENSION};
 use crate::settings;
 use crate::sys::sync::locked;
@@ -55,7 +55,7 @@ pub fn probe(instance: Instance, options: &ProbeOptions) -> Result<Probe> {
     let server = instance.connect()?;
     let timeout = Duration::from_millis(config.probe_timeout_ms);
     let roster = Roster::of(instance, &server, CATALOGUE_TIMEOUT)?;
-    let line = roster.as_ref().map_or_else(|| Line::of(&server).into(), |roster| roster.line(&server));
+    let line = roster.as_ref().map_or_else(|| ServerLine::of(&server).into(), |roster| roster.line(&server));
     let catalogue = line.client.catalogue(&line.access, Instant::now() + CATALOGUE_TIMEOUT)?;
     let is_capped = |name: &str| roster.as_ref().is_some_and(|roster| roster.limits(name).per_month.is_some());
     let engines = choose(&catalogue, options, is_capped)?;

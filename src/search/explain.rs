@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::schedule::{End, Request, Schedule};
+use super::schedule::{End, EngineRequest, Schedule};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::instance::Call;
 use crate::instance::roster::{CAP_REACHED, Contender, Ledger, Role, Roster};
@@ -22,7 +22,7 @@ pub struct Aftermath<'a> {
 impl Aftermath<'_> {
     /// Completes the reply. An error takes its place.
     pub fn explain(&self, reply: &mut Reply) -> Result<()> {
-        let is_answer = |request: &&Request| {
+        let is_answer = |request: &&EngineRequest| {
             request.end.is_some_and(|(end, _)| !matches!(end, End::Failed(_)))
                 && reply.failure_of(&request.contender.name).is_none()
         };

@@ -4,7 +4,7 @@ use super::sites::Sites;
 use crate::config::Config;
 use crate::error::{Code, Result};
 use crate::instance::Call;
-use crate::instance::roster::Line;
+use crate::instance::roster::ServerLine;
 use crate::provider::{Query, Reply, Source};
 
 pub struct Job<'a> {
@@ -24,7 +24,7 @@ impl Job<'_> {
 }
 
 /// The query with names that the instance knows, or else a notice that they could not be checked.
-pub fn spelled(call: &Call, line: &Line, query: &Query) -> Result<(Query, Option<String>)> {
+pub fn spelled(call: &Call, line: &ServerLine, query: &Query) -> Result<(Query, Option<String>)> {
     if query.engines.is_empty() && query.categories.is_empty() {
         return Ok((query.clone(), None));
     }

@@ -8,9 +8,9 @@ use super::explain::Aftermath;
 use super::fuse::fuse;
 use super::job::{Job, spelled};
 use super::junk::Judgement;
-use super::schedule::{End, Request, Schedule};
+use super::schedule::{End, EngineRequest, Schedule};
 use crate::error::{Error, Result};
-use crate::instance::roster::{Contender, Line, MonthlyUse, Outcome, Role, Roster};
+use crate::instance::roster::{Contender, ListOutcome, MonthlyUse, Role, Roster, ServerLine};
 use crate::instance::{Call, Connection};
 use crate::provider::{Cause, FailedEngine, NO_RESULTS, OFF_TOPIC, Query, Reply, Topic};
 use crate::sys::digest;
@@ -31,12 +31,12 @@ pub struct Finish {
     pub failure: Option<Error>,
 }
 
-struct Race<'a> {
+struct EngineRace<'a> {
     call: &'a Call<'a>,
     job: &'a Job<'a>,
     query: &'a Query,
     roster: Arc<Roster>,
-    line: Arc<Line>,
+    line: Arc<ServerLine>,
     schedule: Schedule,
     /// By the index of their requests.
     lists: Vec<Option<Reply>>,
@@ -44,7 +44,7 @@ struct Race<'a> {
 }
 
 /// A request's index and what came of it.
-type Arrival = Result<(usize, Reply, Option<Outcome>)>;
+type Arrival = Result<(usize, Reply, Option<ListOutcome>)>;
 
 pub fn run(call: &Call, connection: &Connection, mut roster: Roster, job: &Job, late: &Stragglers) -> Result<Finish> {
     let line = roster.line(connection);
@@ -65,13 +65,13 @@ pub fn run(call: &Call, connection: &Connection, mut roster: Roster, job: &Job, 
     let schedule = Schedule::new(contenders, call.config.engines_per_search, ticket_prefix.clone());
     let (roster, began) = (Arc::new(roster), Instant::now());
     late.add(&roster, ticket_prefix);
-    let mut race = Race { call, job, query: &query, roster, line, schedule, lists: Vec::new(), began };
+    let mut race = EngineRace { call, job, query: &query, roster, line, schedule, lists: Vec::new(), began };
     race.ask()?;
     Ok(race.conclude(&capped))
 }
 
 /// The time that the server takes to wake would otherwise make every engine seem late.
-fn wake(call: &Call, line: &Line, roster: &Roster) {
+fn wake(call: &Call, line: &ServerLine, roster: &Roster) {
     let ledger = roster.ledger();
     let heard_at = ledger.engines.values().filter_map(|standing| standing.heard_at).fold(0.0, f64::max);
     if ledger.clock.now - heard_at > QUIET_SECONDS.min(call.config.idle_seconds as f64).max(1.0) {
@@ -79,7 +79,7 @@ fn wake(call: &Call, line: &Line, roster: &Roster) {
     }
 }
 
-impl Race<'_> {
+impl EngineRace<'_> {
     fn ask(&mut self) -> Result<()> {
         let (sender, arrivals) = mpsc::channel();
         let interrupt = sender.clone();
@@ -106,7 +106,7 @@ impl Race<'_> {
     }
 
     fn send(&self, index: usize, sender: Sender<Arrival>) {
-        let Request { contender, booking, sent_at, .. } = &self.schedule.asked[index];
+        let EngineRequest { contender, booking, sent_at, .. } = &self.schedule.asked[index];
         let time_range = self.query.time_range.clone().filter(|_| !contender.lacks_time_range);
         let query = Query { time_range, ..self.query.clone() };
         let (roster, line, booking) = (self.roster.clone(), self.line.clone(), booking.clone());
@@ -120,17 +120,17 @@ impl Race<'_> {
         });
     }
 
-    fn take(&mut self, index: usize, mut list: Reply, outcome: Option<Outcome>) {
-        let Request { contender, conviction, .. } = &self.schedule.asked[index];
+    fn take(&mut self, index: usize, mut list: Reply, outcome: Option<ListOutcome>) {
+        let EngineRequest { contender, conviction, .. } = &self.schedule.asked[index];
         let name = &contender.name;
         let blank_reason = if list.sources.is_empty() { NO_RESULTS } else { OFF_TOPIC };
         let failure = match &outcome {
-            Some(Outcome::Failed(reason)) => Some(reason.as_str()),
+            Some(ListOutcome::Failed(reason)) => Some(reason.as_str()),
             // From an engine that failed its test in this very way, it is no answer.
-            Some(Outcome::Blank) if contender.role == Role::Web && *conviction == Some(Cause::of(blank_reason)) => {
+            Some(ListOutcome::Blank) if contender.role == Role::Web && *conviction == Some(Cause::of(blank_reason)) => {
                 Some(blank_reason)
             }
-            Some(Outcome::Good | Outcome::Blank) | None => None,
+            Some(ListOutcome::Good | ListOutcome::Blank) | None => None,
         };
         if let Some(reason) = failure.filter(|_| list.failed_engines.is_empty()) {
             list.failed_engines.push(FailedEngine::new(name, reason));
@@ -138,7 +138,7 @@ impl Race<'_> {
         let end = match list.failed_engines.first() {
             Some(failed) => End::Failed(Cause::of(&failed.reason)),
             None if !list.sources.iter().any(|source| self.job.sites.allow(&source.url)) => End::Empty,
-            None if outcome == Some(Outcome::Good) => End::Good,
+            None if outcome == Some(ListOutcome::Good) => End::Good,
             None => End::Doubtful,
         };
         self.lists[index] = Some(list);
@@ -151,7 +151,7 @@ impl Race<'_> {
     }
 
     /// Lists that lack the time range serve only for want of one that has it.
-    fn usable(&self, is_wanted: impl Fn(&Request) -> bool) -> Vec<Reply> {
+    fn usable(&self, is_wanted: impl Fn(&EngineRequest) -> bool) -> Vec<Reply> {
         let has_filtered = self.schedule.main().any(|request| request.is_good() && !request.contender.lacks_time_range);
         let arrived = self.schedule.asked.iter().zip(&self.lists).filter(|(request, _)| is_wanted(request));
         let arrived = arrived.filter(|(request, _)| !(has_filtered && request.contender.lacks_time_range));
@@ -161,7 +161,7 @@ impl Race<'_> {
     fn conclude(self, capped: &[Contender]) -> Finish {
         let has_web = self.schedule.main().any(|request| request.contender.role == Role::Web);
         // The rows of an open API that is asked beside a web engine which then answers would only dilute its list.
-        let is_shown = |request: &Request| request.contender.role != Role::OpenApi || !self.schedule.has_found();
+        let is_shown = |request: &EngineRequest| request.contender.role != Role::OpenApi || !self.schedule.has_found();
         let mut lists = self.usable(is_shown);
         // Junk is passed on for the rule that two engines which agree are both right.
         let is_junk = |list: &Reply| list.failed_engines.iter().any(|failed| failed.reason == OFF_TOPIC);
@@ -183,7 +183,7 @@ impl Race<'_> {
 
     /// Only another engine's good list shows that an empty or an unrelated one was its engine's fault.
     fn blame(&self, reply: &Reply) {
-        let fault = |(request, list): (&Request, &Option<Reply>)| {
+        let fault = |(request, list): (&EngineRequest, &Option<Reply>)| {
             let name = &request.contender.name;
             let reason = match request.end?.0 {
                 _ if request.contender.role != Role::Web || !self.schedule.has_found() => return None,

@@ -4,9 +4,9 @@ use crate::instance::roster::{Booking, Contender, Ledger, Readiness, Role};
 use crate::provider::Cause;
 
 /// After the first good list, a search waits for others until it is so old, but within the two bounds.
-const GRACE_UNTIL: f64 = 0.9;
+const GRACE_UNTIL: f64 = 1.0;
 const SHORTEST_GRACE: f64 = 0.08;
-const LONGEST_GRACE: f64 = 0.3;
+const LONGEST_GRACE: f64 = 0.35;
 /// For an engine whose results no other can give.
 const LONG_GRACE: f64 = 2.0;
 /// In multiples of an engine's usual time: the soonest to expect its list, and when another is asked beside it.
@@ -26,7 +26,7 @@ const EVIDENCE_OF_JUNK: u32 = 2;
 pub struct Schedule {
     /// Not asked so far.
     pub waiting: Vec<Contender>,
-    pub asked: Vec<Request>,
+    pub asked: Vec<EngineRequest>,
     /// How many good web lists are enough.
     wanted: usize,
     ticket_prefix: String,
@@ -34,7 +34,7 @@ pub struct Schedule {
     has_asked_again: bool,
 }
 
-pub struct Request {
+pub struct EngineRequest {
     pub contender: Contender,
     pub booking: Booking,
     /// Why the engine failed its last test, if it did.
@@ -69,7 +69,9 @@ impl Schedule {
     pub fn book(&mut self, ledger: &mut Ledger, now: f64) {
         let is_crowded = ledger.under_way(|_| true) > CROWD;
         if self.in_time(now) == 0 {
-            self.ask_best(ledger, now, |one, readiness| !one.limits.is_paid && readiness <= Readiness::Spent);
+            // A block costs more than the wait for an engine that is merely late.
+            let worst = if self.may_still_answer(now) { Readiness::Scarce } else { Readiness::Spent };
+            self.ask_best(ledger, now, |one, readiness| !one.limits.is_paid && readiness <= worst);
         }
         // A second list is worth only what an engine can spare, unless the user wants them all.
         let spare = if self.wanted == usize::MAX { Readiness::Scarce } else { Readiness::Plenty };
@@ -86,8 +88,7 @@ impl Schedule {
                 is_wanted && !one.lacks_time_range
             });
         }
-        let may_answer = |request: &Request| request.end.is_none() && now < request.overdue_at();
-        if !self.main().any(may_answer)
+        if !self.may_still_answer(now)
             && !self.has_answer()
             && !self.ask_best(ledger, now, |one, readiness| one.limits.is_paid && readiness < Readiness::Blocked)
         {
@@ -112,13 +113,13 @@ impl Schedule {
     }
 
     /// The requests that the search rests on: those to web engines, if there are any.
-    pub fn main(&self) -> impl Iterator<Item = &Request> {
+    pub fn main(&self) -> impl Iterator<Item = &EngineRequest> {
         let has_web = self.asked.iter().any(|request| request.contender.role == Role::Web);
         let is_main = move |role: Role| if has_web { role == Role::Web } else { role.is_main() };
         self.asked.iter().filter(move |request| is_main(request.contender.role))
     }
 
-    fn give_up_at(&self, request: &Request) -> f64 {
+    fn give_up_at(&self, request: &EngineRequest) -> f64 {
         let role = request.contender.role;
         let Some(found_at) = self.found_at() else {
             let has_open_list = self.asked.iter().any(|other| other.contender.role == Role::OpenApi && other.is_good());
@@ -145,7 +146,7 @@ impl Schedule {
     }
 
     fn evidence(&self) -> u32 {
-        let evidence = |request: &Request| match request.end {
+        let evidence = |request: &EngineRequest| match request.end {
             _ if request.contender.role != Role::Web => 0,
             Some((End::Empty | End::Doubtful, _)) if request.is_proven => EVIDENCE_OF_PROVEN,
             Some((End::Empty | End::Doubtful, _)) => EVIDENCE_OF_UNPROVEN,
@@ -161,9 +162,13 @@ impl Schedule {
         self.has_found() || count(End::Empty) > 0 || count(End::Doubtful) > 1
     }
 
+    fn may_still_answer(&self, now: f64) -> bool {
+        self.main().any(|request| request.end.is_none() && now < request.overdue_at())
+    }
+
     /// Web requests that are under way and not late.
     fn in_time(&self, now: f64) -> usize {
-        let is_in_time = |request: &&Request| request.end.is_none() && now < request.late_at;
+        let is_in_time = |request: &&EngineRequest| request.end.is_none() && now < request.late_at;
         self.asked.iter().filter(|request| request.contender.role == Role::Web).filter(is_in_time).count()
     }
 
@@ -198,7 +203,7 @@ impl Schedule {
     /// All at once: the engines that rest without having refused us, the open APIs, one engine that has just timed out,
     /// and one that only limited our rate.
     fn ask_last_resort(&mut self, ledger: &mut Ledger, now: f64) {
-        let has_timed_out = |request: &&Request| {
+        let has_timed_out = |request: &&EngineRequest| {
             let end = request.end.map(|(end, _)| end);
             end == Some(End::Failed(Cause::Timeout))
                 && request.conviction.is_none()
@@ -237,7 +242,7 @@ impl Schedule {
             ledger.book(name, limits, format!("{}{}", self.ticket_prefix, self.asked.len()), *role == Role::Web);
         let sent_at = now + booking.at - ledger.clock.now;
         let late_at = sent_at + queue + (LATE * expected).clamp(NEVER_LATE_BEFORE, OVERDUE);
-        self.asked.push(Request {
+        self.asked.push(EngineRequest {
             contender,
             booking,
             conviction,
@@ -250,7 +255,7 @@ impl Schedule {
     }
 }
 
-impl Request {
+impl EngineRequest {
     pub fn is_good(&self) -> bool {
         self.end.is_some_and(|(end, _)| end == End::Good)
     }

@@ -6,12 +6,12 @@ use super::explain::{engines_failed, why_nothing};
 use super::job::spelled;
 use super::junk::Judgement;
 use crate::error::{Remedy, Result};
-use crate::instance::roster::Line;
+use crate::instance::roster::ServerLine;
 use crate::instance::{Call, Connection};
 use crate::provider::{FailedEngine, Query, Reply, SUSPENSION, Topic};
 
 pub fn ask(call: &Call, connection: &Connection, query: &Query) -> Result<Reply> {
-    let (query, unchecked) = spelled(call, &Line::of(connection), query)?;
+    let (query, unchecked) = spelled(call, &ServerLine::of(connection), query)?;
     let mut reply = send_with_retry(call, connection, &query)?;
     if !query.names_engines && !query.has_bang() {
         let is_web_search = query.categories.iter().all(|name| matches!(name.as_str(), "general" | "web"));

@@ -7,7 +7,7 @@ use super::limits::Limits;
 const SHRINK_AFTER_BLOCK: f64 = 0.7;
 const GROWTH_PER_ANSWER: f64 = 0.02;
 const LEAST_SCALE: f64 = 0.25;
-const GREATEST_SCALE: f64 = 2.0;
+const GREATEST_SCALE: f64 = 1.5;
 /// In buckets. Without a bound, a long overload would take hours to pay back.
 const MAX_USED: f64 = 3.0;
 const DEMAND_HALF_LIFE: f64 = 300.0;
@@ -68,7 +68,8 @@ impl Allowance {
     }
 
     fn used(&self, limits: &Limits, now: f64) -> f64 {
-        let refilled = (now - self.at).max(0.0) / 60.0 * limits.per_minute * self.scale(limits);
+        // An answer past the burst shows a larger bucket, and says little about how fast it refills.
+        let refilled = (now - self.at).max(0.0) / 60.0 * limits.per_minute * self.scale(limits).min(1.0);
         (self.used - refilled).max(0.0)
     }
 
@@ -97,6 +98,6 @@ mod tests {
             allowance.spend(20.0, &limits, 9000.0);
             allowance.grow(&limits, 9000.0);
         }
-        assert_eq!((allowance.size(&limits), allowance.size(&Limits { may_grow: false, ..limits })), (20.0, 10.0));
+        assert_eq!((allowance.size(&limits), allowance.size(&Limits { may_grow: false, ..limits })), (15.0, 10.0));
     }
 }

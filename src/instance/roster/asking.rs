@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::Roster;
 use super::keys::{EngineKeys, MonthlyUse};
 use super::ledger::Booking;
-use super::standing::Outcome;
+use super::standing::ListOutcome;
 use crate::config::Credential;
 use crate::error::{LogError, Result};
 use crate::instance::Connection;
@@ -23,12 +23,12 @@ const WAIT_FOR_LATE: Duration = Duration::from_secs(40);
 const LATE_AT_ONCE: usize = 32;
 
 /// The way to one server, which threads can share.
-pub struct Line {
+pub struct ServerLine {
     pub client: Arc<Client>,
     pub access: Access,
 }
 
-impl Line {
+impl ServerLine {
     pub fn of(connection: &Connection) -> Self {
         Self { client: connection.client.clone(), access: connection.access.clone() }
     }
@@ -58,11 +58,11 @@ impl Roster {
     /// An error is the server's own. Without an outcome, the engine was not asked.
     pub fn ask(
         &self,
-        line: &Line,
+        line: &ServerLine,
         booking: &Booking,
         query: &Query,
         deadline: Instant,
-    ) -> Result<(Reply, Option<Outcome>)> {
+    ) -> Result<(Reply, Option<ListOutcome>)> {
         if !self.count_against_cap(&booking.engine) {
             self.settle(booking, None);
             let failed_engines = vec![FailedEngine::new(&booking.engine, CAP_REACHED)];
@@ -93,7 +93,7 @@ impl Roster {
     }
 
     /// Fetches the replies that `leave_behind` left. The request has no text, so it can ask no engine again.
-    pub(super) fn collect_late(&self, line: &Line) {
+    pub(super) fn collect_late(&self, line: &ServerLine) {
         let left: Vec<_> = self.update(|ledger| {
             let left =
                 ledger.bookings.iter_mut().filter_map(|one| std::mem::take(&mut one.is_left).then(|| one.clone()));
@@ -108,33 +108,33 @@ impl Roster {
 
     fn await_reply(
         &self,
-        line: &Line,
+        line: &ServerLine,
         booking: &Booking,
         query: &Query,
         deadline: Instant,
-    ) -> Result<(Reply, Option<Outcome>)> {
+    ) -> Result<(Reply, Option<ListOutcome>)> {
         let reply = line.search(query, deadline);
         let outcome = reply.as_ref().ok().map(|reply| self.outcome_of(booking, reply));
         self.settle(booking, outcome.as_ref());
         Ok((reply?, outcome))
     }
 
-    fn outcome_of(&self, booking: &Booking, reply: &Reply) -> Outcome {
+    fn outcome_of(&self, booking: &Booking, reply: &Reply) -> ListOutcome {
         if let Some(failed) = reply.failure_of(&booking.engine) {
-            return Outcome::Failed(failed.cause().to_owned());
+            return ListOutcome::Failed(failed.cause().to_owned());
         }
         if reply.sources.is_empty() && self.is_web(&booking.engine) {
-            return Outcome::Blank;
+            return ListOutcome::Blank;
         }
         let rows: Vec<_> = reply.sources.iter().collect();
         match (booking.is_judged && !rows.is_empty()).then(|| Topic::of(&reply.query).fit(&rows)) {
-            None | Some(Fit::OnTopic) => Outcome::Good,
-            Some(Fit::Doubtful) => Outcome::Blank,
-            Some(Fit::OneWord) => Outcome::Failed(OFF_TOPIC.into()),
+            None | Some(Fit::OnTopic) => ListOutcome::Good,
+            Some(Fit::Doubtful) => ListOutcome::Blank,
+            Some(Fit::OneWord) => ListOutcome::Failed(OFF_TOPIC.into()),
         }
     }
 
-    fn settle(&self, booking: &Booking, outcome: Option<&Outcome>) {
+    fn settle(&self, booking: &Booking, outcome: Option<&ListOutcome>) {
         let limits = self.limits(&booking.engine);
         self.update(|ledger| ledger.settle(booking, outcome, &limits));
     }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use serde::{Deserialize, Serialize};
 
 use super::limits::Limits;
-use super::standing::{Outcome, Standing, State};
+use super::standing::{ListOutcome, Standing, State};
 use crate::provider::Cause;
 
 /// A request whose process was killed is forgotten after this long.
@@ -109,17 +109,17 @@ impl Ledger {
         }
     }
 
-    /// Higher is better, among engines that have queries left. Among the spent, the least overdrawn is.
+    /// Higher is better, among engines that have queries left. Among the spent, the least likely to block is.
     pub fn merit(&self, engine: &str, limits: &Limits) -> f64 {
         let (standing, now) = (self.standing(engine), self.clock.now);
         let left = standing.allowance.left(limits, now);
-        let fullness = left / standing.allowance.size(limits);
         if left < 1.0 {
-            return fullness;
+            return (left - 1.0) / limits.headroom;
         }
+        let fullness = left / standing.allowance.size(limits);
         let wait = self.next_turn(engine) - now + self.seconds(engine);
         let load = 1.0 + self.under_way(|name| name == engine) as f64 / 4.0;
-        standing.trust(limits, now).powi(2) * (0.2 + fullness) / (0.5 + wait) / load
+        standing.trust(limits, now) * fullness / (0.5 + wait).powi(2) / load
     }
 
     /// How long its answers take.
@@ -158,13 +158,14 @@ impl Ledger {
     }
 
     /// Counts once, though several processes may see the reply. With no outcome, the engine was never asked.
-    pub fn settle(&mut self, booking: &Booking, outcome: Option<&Outcome>, limits: &Limits) {
+    pub fn settle(&mut self, booking: &Booking, outcome: Option<&ListOutcome>, limits: &Limits) {
         let Some(index) = self.bookings.iter().position(|open| open.ticket == booking.ticket) else { return };
         self.bookings.remove(index);
         let now = self.clock.now;
-        self.is_cut_off &= outcome != Some(&Outcome::Good);
+        self.is_cut_off &= outcome != Some(&ListOutcome::Good);
         let standing = self.standing_mut(&booking.engine);
-        if outcome.is_none_or(|outcome| matches!(outcome, Outcome::Failed(why) if Cause::of(why) == Cause::Network)) {
+        if outcome.is_none_or(|outcome| matches!(outcome, ListOutcome::Failed(why) if Cause::of(why) == Cause::Network))
+        {
             standing.allowance.spend(-1.0, limits, now);
         }
         if let Some(outcome) = outcome {

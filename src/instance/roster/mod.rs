@@ -21,7 +21,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, json};
 
-pub use self::asking::{CAP_REACHED, Line};
+pub use self::asking::{CAP_REACHED, ServerLine};
 pub use self::contenders::{Contender, Role};
 pub use self::keys::{EngineKeys, MonthlyUse};
 pub use self::ledger::{Booking, Ledger, Readiness};
@@ -31,7 +31,7 @@ use self::record::{LoadedEngines, Member};
 pub use self::report::{EngineHealth, EngineStatus, Health, KeyStatus};
 use self::selection::EngineSelection;
 pub use self::selection::options_choose;
-pub use self::standing::Outcome;
+pub use self::standing::ListOutcome;
 pub use self::testing::{is_cut_off, test_all, test_due, test_now, web_engines};
 #[cfg(test)]
 pub use self::trial::Hit;
@@ -174,8 +174,8 @@ impl Roster {
     }
 
     /// The server as our own requests see it: with the engines that have a key.
-    pub fn line(&self, connection: &Connection) -> Arc<Line> {
-        Arc::new(Line::with_keys(connection, &self.keys))
+    pub fn line(&self, connection: &Connection) -> Arc<ServerLine> {
+        Arc::new(ServerLine::with_keys(connection, &self.keys))
     }
 
     fn instance(&self) -> Instance<'_> {

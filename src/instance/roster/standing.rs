@@ -12,7 +12,9 @@ const REST_AFTER_REFUSAL: f64 = 900.0;
 const REST_AFTER_FAILURES: f64 = 30.0;
 const LONGEST_REST: f64 = 4.0 * 3600.0;
 const ERRORS_BEFORE_REST: u32 = 2;
-const BAD_LISTS_BEFORE_REST: u32 = 3;
+const EMPTY_LISTS_BEFORE_REST: u32 = 3;
+/// An engine that gives junk for most queries still spares the others some.
+const JUNK_LISTS_BEFORE_REST: u32 = 5;
 /// An engine may find nothing because there is nothing. After so many times in a row, a test decides.
 const BLANKS_BEFORE_TEST: u32 = 5;
 const LEAST_TIME_BETWEEN_TESTS: f64 = 300.0;
@@ -70,7 +72,7 @@ pub enum State {
 
 /// What came of a user's search.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
+pub enum ListOutcome {
     Good,
     /// No rows, or doubtful ones. The query may be the cause.
     Blank,
@@ -115,8 +117,8 @@ impl Standing {
     }
 
     /// Of a search that asked it at `asked_at`.
-    pub fn learn(&mut self, outcome: &Outcome, asked_at: f64, limits: &Limits, now: f64) {
-        if let Outcome::Failed(reason) = outcome {
+    pub fn learn(&mut self, outcome: &ListOutcome, asked_at: f64, limits: &Limits, now: f64) {
+        if let ListOutcome::Failed(reason) = outcome {
             return self.fail(reason, limits, now);
         }
         let took = (now - asked_at).max(0.0);
@@ -126,7 +128,7 @@ impl Standing {
             return;
         }
         let trust = self.trust(limits, now);
-        if *outcome == Outcome::Good {
+        if *outcome == ListOutcome::Good {
             self.allowance.grow(limits, now);
             self.works(blend(trust, 1.0), now);
             (self.strikes, self.blanks, self.rests) = (0, 0, 0);
@@ -144,8 +146,13 @@ impl Standing {
     pub fn fail(&mut self, reason: &str, limits: &Limits, now: f64) {
         let cause = Cause::of(reason);
         self.strikes = self.strikes.saturating_add(1);
-        let enough = if cause.is_of_list() { BAD_LISTS_BEFORE_REST } else { ERRORS_BEFORE_REST };
-        if cause.is_block() || self.strikes >= enough {
+        let enough = match cause {
+            Cause::Captcha | Cause::Limited | Cause::Denied => 1,
+            Cause::Timeout | Cause::Network | Cause::Other => ERRORS_BEFORE_REST,
+            Cause::Empty => EMPTY_LISTS_BEFORE_REST,
+            Cause::OffTopic => JUNK_LISTS_BEFORE_REST,
+        };
+        if self.strikes >= enough {
             self.rest(reason, limits, now);
         } else if self.state.rests_until().is_none() {
             self.state = State::Failing { reason: reason.to_owned() };
@@ -243,17 +250,17 @@ mod tests {
     fn a_block_rests_at_once_by_its_kind_and_other_failures_when_they_repeat() {
         assert_eq!(rests(&["too many requests", "too many requests", "CAPTCHA"]), [300.0, 600.0, 900.0]);
         assert_eq!(rests(&["timeout", "HTTP error", "timeout", "access denied"]), [0.0, 30.0, 60.0, 900.0]);
-        assert_eq!(rests(&[OFF_TOPIC; 3]), [0.0, 0.0, 30.0]);
+        assert_eq!(rests(&[OFF_TOPIC; 5]), [0.0, 0.0, 0.0, 0.0, 30.0]);
         assert_eq!(rests(&["CAPTCHA"; 40])[39], LONGEST_REST);
     }
 
     #[test]
     fn requests_under_way_at_a_block_neither_lengthen_nor_end_it() {
         let mut standing = Standing::default();
-        for outcome in ["CAPTCHA", "CAPTCHA", "timeout"].map(|reason| Outcome::Failed(reason.into())) {
+        for outcome in ["CAPTCHA", "CAPTCHA", "timeout"].map(|reason| ListOutcome::Failed(reason.into())) {
             standing.learn(&outcome, 0.0, &limits(), 1.0);
         }
-        standing.learn(&Outcome::Good, 0.0, &limits(), 2.0);
+        standing.learn(&ListOutcome::Good, 0.0, &limits(), 2.0);
         assert_eq!((standing.state.rests_until(), standing.allowance.size(&limits())), (Some(901.0), 7.0));
     }
 

@@ -3,7 +3,7 @@
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use super::asking::Line;
+use super::asking::ServerLine;
 use super::contenders::{Contender, Role};
 use super::ledger::{Ledger, Readiness};
 use super::record::Member;
@@ -99,7 +99,7 @@ pub fn web_engines(instance: Instance, connection: &Connection) -> Result<Vec<St
 /// Tests these web engines, and records nothing. A blocked one fails without being asked.
 pub fn test_now(instance: Instance, connection: &Connection, names: &[String]) -> Result<Vec<Trial>> {
     let roster = Roster::recorded(instance);
-    let tester = unhurried(&Line::of(connection).into());
+    let tester = unhurried(&ServerLine::of(connection).into());
     let (ledger, language) = (roster.ledger(), questions::language(instance.config, roster.locale));
     let test = |name: &String| match &ledger.standing(name).state {
         state @ State::Resting { reason, .. } if state.is_blocked() => Ok(Trial::unasked(name, true, reason)),
@@ -187,7 +187,7 @@ impl Roster {
         })
     }
 
-    fn test_and_note(&self, line: &Arc<Line>, mut names: Vec<String>) -> Result<()> {
+    fn test_and_note(&self, line: &Arc<ServerLine>, mut names: Vec<String>) -> Result<()> {
         names.extend(self.claim_tests(|ledger, contender| self.is_due(ledger, contender)));
         // SearXNG would ask its default engines in place of one that it has not loaded.
         names.retain(|name| self.members.iter().any(|member| member.name == *name));
@@ -225,6 +225,6 @@ impl Roster {
     }
 }
 
-fn unhurried(line: &Arc<Line>) -> Tester {
+fn unhurried(line: &Arc<ServerLine>) -> Tester {
     Tester::new(line.clone(), UNHURRIED, Some(Instant::now() + UNHURRIED))
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::asking::Line;
+use super::asking::ServerLine;
 use super::questions::{self, Question};
 use crate::error::{Code, Result};
 use crate::provider::{FailedEngine, NO_RESULTS, OFF_TOPIC, Query, Reply};
@@ -54,7 +54,7 @@ pub enum Verdict {
 
 /// An error from it is the instance's own, and would meet every engine alike.
 pub struct Tester {
-    line: Arc<Line>,
+    line: Arc<ServerLine>,
     /// For each query.
     timeout: Duration,
     /// For all of them.
@@ -67,7 +67,7 @@ pub fn probe_questions() -> [&'static Question; 4] {
 }
 
 impl Tester {
-    pub fn new(line: Arc<Line>, timeout: Duration, deadline: Option<Instant>) -> Self {
+    pub fn new(line: Arc<ServerLine>, timeout: Duration, deadline: Option<Instant>) -> Self {
         Self { line, timeout, deadline }
     }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 
 use super::{End, Schedule};
-use crate::instance::roster::{Contender, Ledger, Limits, Outcome, Role};
+use crate::instance::roster::{Booking, Contender, Ledger, Limits, ListOutcome, Role};
 use crate::provider::{Cause, OFF_TOPIC};
 
 const BURSTS: [(&str, u32, u32); 8] = [
@@ -45,7 +45,7 @@ struct Tally {
 
 enum Event {
     Look(usize),
-    Reply(usize, usize, Outcome),
+    Reply(usize, usize, ListOutcome),
 }
 
 impl Network {
@@ -63,8 +63,8 @@ impl Network {
     }
 
     /// With the time that it takes.
-    fn answer(&mut self, name: &str, now: f64) -> (Outcome, f64) {
-        let refusal = Outcome::Failed("too many requests".into());
+    fn answer(&mut self, name: &str, now: f64) -> (ListOutcome, f64) {
+        let refusal = ListOutcome::Failed("too many requests".into());
         let Some(engine) = self.engines.get_mut(name) else { return (refusal, 0.5) };
         (engine.left, engine.at) = (engine.burst.min(engine.left + (now - engine.at) * engine.per_second), now);
         if now >= engine.blocked_until && engine.left < 1.0 {
@@ -78,9 +78,9 @@ impl Network {
         }
         engine.left -= 1.0;
         match self.rng.f64() {
-            ..0.03 => (Outcome::Failed("timeout".into()), ENGINE_TIMEOUT),
-            0.4.. if name == "bing" => (Outcome::Failed(OFF_TOPIC.into()), seconds),
-            _ => (Outcome::Good, seconds),
+            ..0.03 => (ListOutcome::Failed("timeout".into()), ENGINE_TIMEOUT),
+            0.4.. if name == "bing" => (ListOutcome::Failed(OFF_TOPIC.into()), seconds),
+            _ => (ListOutcome::Good, seconds),
         }
     }
 
@@ -91,8 +91,8 @@ impl Network {
         let mut ledger = Ledger::default();
         for Contender { name, limits, .. } in &contenders {
             let failure = match self.answer(name, 0.0).0 {
-                Outcome::Failed(reason) => Some(reason),
-                Outcome::Good | Outcome::Blank => None,
+                ListOutcome::Failed(reason) => Some(reason),
+                ListOutcome::Good | ListOutcome::Blank => None,
             };
             ledger.standing_mut(name).allowance.spend(1.0, limits, START);
             ledger.standing_mut(name).note_test(failure.as_deref(), limits, START);
@@ -109,10 +109,10 @@ impl Network {
             // A microsecond on, so that rounding leaves no moment unreached.
             let age = now - starts[search] + 1e-6;
             if let Event::Reply(_, index, outcome) = &event {
-                let booking: &crate::instance::roster::Booking = &bookings[&(search, *index)];
+                let booking: &Booking = &bookings[&(search, *index)];
                 ledger.settle(booking, Some(outcome), &Limits::built_in(&booking.engine, false));
                 let end =
-                    if let Outcome::Failed(reason) = outcome { End::Failed(Cause::of(reason)) } else { End::Good };
+                    if let ListOutcome::Failed(reason) = outcome { End::Failed(Cause::of(reason)) } else { End::Good };
                 schedules[search].iter_mut().for_each(|schedule| schedule.end(*index, end, age));
             }
             let Some(schedule) = &mut schedules[search] else { continue };
@@ -188,7 +188,7 @@ fn an_hour_at_ten_queries_a_minute_needs_no_api() {
 #[test]
 #[ignore = "prints the figures of docs/performance.md"]
 fn figures() {
-    let median = |mut values: Vec<f64>, share: f64| {
+    let quantile = |mut values: Vec<f64>, share: f64| {
         values.sort_by(f64::total_cmp);
         values[(values.len() as f64 * share) as usize]
     };
@@ -209,27 +209,13 @@ fn figures() {
         let times: Vec<_> = tallies.iter().flat_map(|tally| &tally.searches).map(|search| search.1).collect();
         println!(
             "{scraped} scraped, API {has_api}, {queries} queries: found {:.1}% (least {:.1}%), provoked {} (p90 {}, most {}), {:.2} s (p95 {:.2})",
-            median(found.clone(), 0.5),
-            median(found, 0.0),
-            median(provoked.clone(), 0.5),
-            median(provoked.clone(), 0.9),
-            median(provoked, 0.999),
-            median(times.clone(), 0.5),
-            median(times, 0.95)
+            quantile(found.clone(), 0.5),
+            quantile(found, 0.0),
+            quantile(provoked.clone(), 0.5),
+            quantile(provoked.clone(), 0.9),
+            quantile(provoked, 0.999),
+            quantile(times.clone(), 0.5),
+            quantile(times, 0.95)
         );
     }
-    // TEMP
-    let (mut ones, mut tens) = (vec![], vec![]);
-    for seed in 0..40 {
-        let mut starts: Vec<f64> = (0..30).map(|n| 1.0 + 4.0 * n as f64).collect();
-        for b in 0..5 {
-            starts.extend([150.0 + 30.0 * b as f64; 10]);
-        }
-        let t = Network::new(seed, 8, true).run(&starts);
-        ones.extend(t.searches.iter().filter(|s| s.0 < 150.0).map(|s| s.1));
-        for b in 0..5 {
-            tens.push(t.searches.iter().filter(|s| s.0 == 150.0 + 30.0 * b as f64).map(|s| s.1).fold(0.0, f64::max));
-        }
-    }
-    println!("one {:.2} p95 {:.2} ten {:.2}", median(ones.clone(), 0.5), median(ones, 0.95), median(tens, 0.5));
 }
