@@ -1,22 +1,27 @@
-"""usage: junk.py BINARY BUNDLE DATA, inside tests/namespace/enter
+"""usage: junk.py BINARY DATA
 
-Whether real lists of results stay as they are, and whether another query's list is told from them. Two engines
-of a first install give the lists, and SearXNG merges them.
+Whether real lists of results stay as they are, and whether junk and another query's list are told from them. A mock
+instance gives the lists, merged by rank as SearXNG merges them.
 """
 
 import json
 import re
+import subprocess
 import sys
+import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
+from typing import Any
 
-from namespace import among_mock_engines, set_moods
-from routes import PYTHON, Product
+import servers
 
-REAL_ENGINE = "bing"
-OTHER_ENGINE = "yahoo"
-MOODS = {REAL_ENGINE: "works", OTHER_ENGINE: "works", "*": "empty"}
+REAL_ENGINE = "real"
+OTHER_ENGINE = "other"
+# In the capture's even replies, Bing's other lists are all junk (model-labelled).
+RIGHT_FROM_BING = {"mercury planet facts"}
 FIRST_RESULTS = 10
 MIN_ROWS = 5
 SNIPPET_CHARS = 200
@@ -99,54 +104,105 @@ class Merged:
         return all(engine == REAL_ENGINE for engine, _ in self.sources[: min(FIRST_RESULTS, self.real_rows)])
 
 
-def merge(product: Product, search: Search, other: Rows) -> Merged:
-    def marked(engine: str, rows: Rows) -> Rows:
-        return [{**row, "url": f"{row['url']}?{engine}{rank}"} for rank, row in enumerate(rows)]
+class Judge:
+    """One `rpc` process, whose instance gives the rows that it is handed."""
 
-    def mark_of(url: str) -> tuple[str, int]:
-        engine, rank = re.findall(rf"({REAL_ENGINE}|{OTHER_ENGINE})(\d+)", url)[-1]
-        return engine, int(rank)
+    def __init__(self, binary: str, home: str) -> None:
+        self.rows: list[dict[str, Any]] = []
+        options = f"format: 1\nbaseURL: {servers.serve(self.answer)}\npaceMs: 0\ncacheMs: 0\nmaxResults: 50\n"
+        Path(home, "profiles/default").mkdir(parents=True)
+        Path(home, "profiles/default/config.yml").write_text(options)
+        self.process = subprocess.Popen([binary, "--home", home, "rpc"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    # As the engines get it.
-    query = " ".join(search.query.replace("\N{ZERO WIDTH SPACE}", "").split())
+    def answer(self, request: BaseHTTPRequestHandler) -> None:
+        body = json.dumps({"results": self.rows}).encode()
+        servers.begin(request, len(body))
+        request.wfile.write(body)
+
+    def reply_to(self, query: str, rows: list[dict[str, Any]]) -> Any:
+        """With no sources if the engines failed."""
+        assert self.process.stdin and self.process.stdout
+        self.rows = rows
+        call = {"jsonrpc": "2.0", "id": 1, "method": "search", "params": {"query": query}}
+        self.process.stdin.write(json.dumps(call).encode() + b"\n")
+        self.process.stdin.flush()
+        message = next(message for message in map(json.loads, self.process.stdout) if "id" in message)
+        if "error" in message and message["error"]["data"]["code"] != "engines_failed":
+            raise RuntimeError(message)
+        return message.get("result", {"sources": []})
+
+
+def merge(judge: Judge, search: Search, other: Rows) -> Merged:
     lists = {REAL_ENGINE: search.rows, OTHER_ENGINE: other}
-    set_moods(product, MOODS | {engine: {query: marked(engine, rows)} for engine, rows in lists.items()})
-    reply = product.ask("search", "--raw", "--max-results=50", "--", query)
-    sources = [mark_of(source["url"]) for source in reply["sources"]]
-    dropped = {failed["name"] for failed in reply["failedEngines"] if failed["reason"] == "off topic"}
-    # An engine that failed, or was not asked, would pass for one that was told.
-    if not set(lists) <= dropped | {engine for engine, _ in sources}:
-        raise RuntimeError(f"a list is missing from {reply}")
-    return Merged(sources, len(search.rows))
+    ranked = [(rank, engine, row) for engine, rows in lists.items() for rank, row in enumerate(rows)]
+    rows = [
+        {**row, "url": f"{row['url']}?{engine}{rank}", "engines": [engine]}
+        for rank, engine, row in sorted(ranked, key=lambda each: each[0])
+    ]
+    urls = (source["url"] for source in judge.reply_to(search.query, rows)["sources"])
+    marks = (re.findall(rf"({REAL_ENGINE}|{OTHER_ENGINE})(\d+)", url)[-1] for url in urls)
+    return Merged([(engine, int(rank)) for engine, rank in marks], len(search.rows))
 
 
 def echo_of(query: str) -> Rows:
     return [{"url": f"https://echo.example/{n}", "title": query, "content": ""} for n in range(FIRST_RESULTS)]
 
 
-def report(product: Product, label: str, pairs: list[tuple[Search, Search]]) -> None:
-    swaps = [merge(product, search, other.rows) for search, other in pairs]
+def report(judge: Judge, label: str, pairs: list[tuple[Search, Search]]) -> None:
+    swaps = [merge(judge, search, other.rows) for search, other in pairs]
     out = sum(merged.is_other_out() for merged in swaps)
     demoted = sum(merged.is_real_demoted() for merged in swaps)
-    echoes = [(search.query, merge(product, search, echo_of(search.query))) for search, _ in pairs]
-    behind_echo = [query for query, merged in echoes if merged.is_real_demoted()]
-    print(f"| {len(pairs)} {label} | {out} ({out / len(pairs):.0%}) | {demoted} | {len(behind_echo)} |", flush=True)
+    behind_echo = [search.query for search, _ in pairs if merge(judge, search, echo_of(search.query)).is_real_demoted()]
+    failed = [search.query for search, _ in pairs if not merge(judge, search, []).sources]
+    figures = f"{out} ({out / len(pairs):.0%}) | {demoted} | {len(behind_echo)} | {len(failed)}"
+    print(f"| {len(pairs)} {label} | {figures} |", flush=True)
     for query in behind_echo:
-        print(f"Behind the echo: {query}", file=sys.stderr)
+        print(f"{'Failed alone' if query in failed else 'Behind the echo'}: {query}", file=sys.stderr)
 
 
-def main(binary: str, mirror: str, data: str) -> None:
-    print("| Real lists | Swapped ones that leave | Real ones that lose places to a swapped one | To an echo |")
-    print("|---|---|---|---|")
-    with among_mock_engines(binary, mirror, MOODS) as product:
-        product.empty()
-        product.ask("--from", product.inputs.mirror, "--python", PYTHON, "--port=0", "--service=none", "--no-dsh")
+def report_capture(judge: Judge, file: Path) -> None:
+    """Each engine's list alone, and then each reply whole."""
+    fates = Counter[tuple[str, str]]()
+    lost = 0
+    for captured in json.loads(file.read_bytes())[::2]:
+        query, rows = captured["query"], captured["results"]
+        is_junk = {
+            engine: engine == "bing" and query not in RIGHT_FROM_BING for row in rows for engine in row["engines"]
+        }
+        for engine in is_junk:
+            reply = judge.reply_to(
+                query, [{**row, "engines": [engine], "engine": engine} for row in rows if engine in row["engines"]]
+            )
+            fate = "fail" if not reply["sources"] else "get a notice" if "notices" in reply else "pass"
+            fates["junk" if is_junk[engine] else "good", fate] += 1
+            if is_junk[engine] != (fate == "fail"):
+                print(f"{engine}'s rows {fate}: {query}", file=sys.stderr)
+        good = {row["url"] for row in rows if not all(is_junk[engine] for engine in row["engines"])}
+        kept = [
+            source for source in judge.reply_to(query, rows)["sources"] if not all(map(is_junk.get, source["engines"]))
+        ]
+        lost += len(good) - len(kept)
+    for kind in ("junk", "good"):
+        print(
+            f"Of the capture's {kind} lists, "
+            + ", ".join(f"{n} {fate}" for (of, fate), n in fates.items() if of == kind)
+        )
+    print(f"Its whole replies lose {lost} good sources.\n", flush=True)
+
+
+def main(binary: str, data: str) -> None:
+    with tempfile.TemporaryDirectory() as home:
+        judge = Judge(binary, home)
+        report_capture(judge, Path(data, "crw/searxng_raw.json"))
+        print("| Real lists | Swapped ones that leave | Real ones that lose places | To an echo | That fail alone |")
+        print("|---|---|---|---|---|")
         for name, found in (("on news", news_searches(Path(data))), ("in Chinese", chinese_searches(Path(data)))):
             full = (search for search in found if len(search.rows) >= MIN_ROWS)
             searches = [replace(search, rows=with_snippets(search.query, search.rows)) for search in full]
             pairs = list(zip(searches, searches[SWAP_DISTANCE:] + searches[:SWAP_DISTANCE], strict=True))
             for is_answered, label in ((True, "that hold the answer"), (False, "not known to hold it")):
-                report(product, f"{name}, {label}", [pair for pair in pairs if pair[0].is_answered == is_answered])
+                report(judge, f"{name}, {label}", [pair for pair in pairs if pair[0].is_answered == is_answered])
+        judge.process.communicate()
 
 
 if __name__ == "__main__":
