@@ -105,7 +105,8 @@ impl Topic {
             return Fit::OnTopic;
         }
         if self.parts > 1 && !self.terms.has_alternatives && rows.len() >= MIN_ROWS_TO_JUDGE {
-            if let Some(part) = self.only_part(&found, MAX_PERCENT_WITH_OTHER_PARTS) {
+            let only = self.only_part(&found, MAX_PERCENT_WITH_OTHER_PARTS);
+            if let Some(part) = only.or_else(|| self.only_common_word(&texts, &found)) {
                 return if self.is_junk_for(part, rows) { Fit::OneWord } else { Fit::Doubtful };
             }
             // Pages on the first word alone mention some of the others by chance, but not in their titles.
@@ -136,6 +137,13 @@ impl Topic {
             share(found, |row| row.contains(part)) >= MIN_PERCENT_WITH_ONE_PART
                 && share(found, |row| row.iter().any(|other| other != part)) <= max_percent_with_others
         })
+    }
+
+    /// The place of the query's first word, if that is too common to be a part and is all that the rows hold.
+    fn only_common_word(&self, texts: &[String], found: &[Found]) -> Option<usize> {
+        let first = self.terms.all().first().filter(|term| term.is_common())?;
+        let is_held = share(texts, |text| words::split(text).contains(&first.text)) >= MIN_PERCENT_WITH_ONE_PART;
+        (is_held && share(found, |row| !row.is_empty()) <= MAX_PERCENT_WITH_OTHER_PARTS).then_some(first.position)
     }
 
     /// Whether the words that the rows lack are ones that right results would hold. They would not hold an

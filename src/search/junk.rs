@@ -182,6 +182,7 @@ mod tests {
         for (query, title, is_junk) in [
             ("best ergonomic office chair", "Best Buy: shop now and save", true),
             ("how to fix a leaking faucet", "FIX: definition and meaning", true),
+            ("how to make a sourdough starter from scratch", "MAKE: definition and meaning", true),
             ("jaguar speed", "Jaguar: luxury cars", true),
             ("python asyncio tutorial", "Tutorial: definition", true),
             ("рецепты блинов гречневых", "Рецепты на каждый день", true),

@@ -153,7 +153,9 @@ impl Searcher {
 }
 
 fn cache_of(call: &Call) -> Cache {
-    Cache::open(&call.context.layout, CacheKind::Replies, call.config.cache_ms > 0)
+    let layout = &call.context.layout;
+    // A profile is never created just for its cache.
+    Cache::open(layout, CacheKind::Replies, call.config.cache_ms > 0 && layout.profile().is_dir())
 }
 
 fn cached(call: &Call, job: &Job, key: &str) -> Option<Reply> {

@@ -34,15 +34,9 @@ pub struct Switches {
 }
 
 impl Switches {
-    pub fn of(settings: &Value) -> Self {
-        Self::read(settings, true)
-    }
-
     pub fn in_file(document: &Document) -> Self {
-        Self::read(document.value(), RELEASED_COMMENTS.iter().any(|comment| document.text().contains(comment)))
-    }
-
-    fn read(settings: &Value, is_released: bool) -> Self {
+        let settings = document.value();
+        let is_released = RELEASED_COMMENTS.iter().any(|comment| document.text().contains(comment));
         let defaults = &settings["use_default_settings"];
         let keeps_defaults = (*defaults == true || defaults.is_object()) && defaults["engines"]["keep_only"].is_null();
         let switched = entries(settings).filter(|(_, entry)| !entry["disabled"].is_null());

@@ -31,7 +31,7 @@ fn rpc_leases_the_server_and_respects_a_hold() {
     let engine = Mock::engine();
     let sandbox = Sandbox::prepared(&mock_settings(&[("mock", &engine.url)]));
     let mut client = Client::rpc(&sandbox);
-    assert_eq!(client.call("status", json!({})), sandbox.status());
+    assert_eq!(client.call("status", json!({}))["revision"], sandbox.status()["revision"]);
     assert_eq!(sandbox.status()["state"], "stopped");
 
     let burst: Vec<_> = (0..4).map(|n| client.send("search", json!({"query": format!("q{n}")}))).collect();

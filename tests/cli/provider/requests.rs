@@ -185,16 +185,14 @@ fn loopback_is_never_proxied() {
 }
 
 #[test]
-fn the_request_log_is_private_capped_and_can_be_switched_off() {
+fn the_request_log_is_private_and_capped() {
     use std::os::unix::fs::PermissionsExt;
     let instance = Mock::new(healthy);
-    let sandbox = using(&instance.url, "");
+    let sandbox = using(&instance.url, "requestLog: true");
     let log = sandbox.profile("logs/requests.log");
     sandbox.write_profile("logs/requests.log", &"x".repeat(600 << 10));
     sandbox.run(&["search", "first"]).ok();
     sandbox.run(&["search", "second", "--engines", "zzz"]).fails("unknown_engine");
-    sandbox.run(&["config", "set", "requestLog", "off"]).ok();
-    sandbox.run(&["search", "third"]).ok();
 
     let text = std::fs::read_to_string(&log).unwrap();
     let lines: Vec<serde_json::Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();

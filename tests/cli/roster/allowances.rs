@@ -21,8 +21,9 @@ fn commands_at_once_stay_within_each_allowance_and_a_spent_one_refuses_no_search
     let requests = all.map(|name| engines.requests_to(name));
     assert!(requests.iter().all(|count| (1..=8).contains(count)), "{requests:?}");
 
+    sandbox.run(&["config", "set", "cacheMs", "0"]).ok();
     while all.iter().any(|name| engine_in(&sandbox.status(), name)["allowance"] != 0) {
-        sandbox.run(&["search", "tea", "--engines", "a,b,c,d", "--fresh"]).ok();
+        sandbox.run(&["search", "tea", "--engines", "a,b,c,d"]).ok();
     }
     assert!(!givers(&sandbox.run(&["search", "one more"]).ok()).is_empty());
 }
