@@ -83,7 +83,9 @@ impl Client {
         // A site without HTTPS may leave its port silent, and must still be refused in time.
         request.timeouts.connect = secure.as_ref().map(|_| self.timeout / 3);
         let mut response = request.send().map_err(|cause| match (&secure, attempt.proxy_fault(&cause)) {
-            (Some(_), None) => guard::unvouched(url, &format!("over HTTPS: {}", cause.to_string().trim_start_matches("io: "))),
+            (Some(_), None) => {
+                guard::unvouched(url, &format!("over HTTPS: {}", cause.to_string().trim_start_matches("io: ")))
+            }
             _ => attempt.failure(cause),
         })?;
 

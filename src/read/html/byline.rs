@@ -302,7 +302,7 @@ pub fn date_kind(tree: &FlatTree, at: usize) -> DateKind {
             DateKind::Other
         }
         _ if published.is_some() || is_named("published pubdate posted") => DateKind::Published,
-        _ if node.is_named("updated modified") => DateKind::Updated,
+        _ if node.is_named("updated modified") && !node.lists("class", "entry-date") => DateKind::Updated,
         _ if is_named("event start end deadline") => DateKind::Other,
         _ if label.split(' ').any(|word| SIGNS.contains(&word)) || words.all(is_plain) => DateKind::Bare,
         _ if is_named("date byline dateline") && !part.contains(':') => DateKind::Bare,

@@ -26,7 +26,8 @@ fn is_sign_in(url: &Url) -> bool {
 
 /// The root, or its index, in any language: `/`, `/index.html`, `/en-us/`.
 fn is_home(url: &Url) -> bool {
-    let is_language = |name: &str| name.split(['-', '_']).all(|part| part.len() == 2 && !part.contains(char::is_numeric));
+    let is_language =
+        |name: &str| name.split(['-', '_']).all(|part| part.len() == 2 && !part.contains(char::is_numeric));
     let names_page = url.query_pairs().any(|(name, _)| matches!(&*name, "p" | "id" | "page_id" | "title"));
     !names_page && segments(url).all(|name| is_language(name) || HOME_NAMES.contains(&stem(name).as_str()))
 }

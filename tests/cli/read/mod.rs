@@ -6,6 +6,7 @@ mod failures;
 mod fetching;
 mod files;
 mod formats;
+mod impostors;
 pub mod pdf;
 mod places;
 mod safety;

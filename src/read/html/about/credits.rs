@@ -90,34 +90,39 @@ impl<'a> Credits<'a> {
     }
 
     pub fn published_at(&self) -> Option<String> {
+        let shown = self.dates(&self.above, DateKind::Published).chain(self.dates(&self.above, DateKind::Bare)).next();
+        match self.in_items(&WORK_TYPES, "datePublished").or_else(|| self.in_tags(&PUBLISHED_TAGS)) {
+            Some(declared) => self.confirmed(declared, shown),
+            None => (self.first_post.and_then(|post| Some(post.date.clone()?.text)))
+                .or(shown)
+                .or_else(|| self.in_items(&PAGE_TYPES, "datePublished"))
+                .or_else(|| self.in_items(&WORK_TYPES, "dateCreated"))
+                .or_else(|| self.dates(&self.below, DateKind::Published).next())
+                .or_else(|| self.in_tags(&DATE_TAGS).filter(|_| self.updated_at().is_none())),
+        }
+    }
+
+    /// A declared time is often in UTC, where it may be a day before or after the byline's. A page that shows the day
+    /// of its last change as its date has been published anew, and so has two.
+    fn confirmed(&self, declared: String, shown: Option<String>) -> Option<String> {
+        let is_days_off = |other: &String, days: i32| days_between(&declared, other) == Some(days);
+        let is_update = |day: &String| self.updated_at().is_some_and(|it| days_between(&it, day) == Some(0));
+        let is_shown = shown.as_ref().is_some_and(|day| !day.contains('T') && is_days_off(day, 0));
+        let mut near = [DateKind::Published, DateKind::Bare].into_iter().flat_map(|it| self.dates(&self.above, it));
+        let local = near.find(|other| !is_shown && declared.contains('T') && is_days_off(other, 1));
+        let is_anew = shown.is_some_and(|day| !is_days_off(&day, 0) && is_update(&day));
+        local.or((!is_anew).then_some(declared))
+    }
+
+    fn dates(&self, nodes: &[usize], kind: DateKind) -> impl Iterator<Item = String> {
         let tree = self.source.tree;
-        let in_byline = |nodes: &[usize], kinds: &[DateKind]| {
-            let dates = nodes.iter().filter_map(|&at| byline::date_at(tree, at));
-            dates.filter(|found| kinds.contains(&byline::date_kind(tree, found.node))).map(|found| found.text).next()
-        };
-        let shown =
-            in_byline(&self.above, &[DateKind::Published]).or_else(|| in_byline(&self.above, &[DateKind::Bare]));
-        let declared = self.in_items(&WORK_TYPES, "datePublished").or_else(|| self.in_tags(&PUBLISHED_TAGS));
-        // A declared time is often in UTC, where it may be another day than the one that the page shows.
-        let day = |time: &String| time.get(.."2024-03-14".len())?.parse::<Date>().ok();
-        let days = declared.as_ref().and_then(day).zip(shown.as_ref().and_then(day));
-        let is_other_zone = days.is_some_and(|(one, other)| (one - other).get_days().abs() == 1);
-        declared
-            .filter(|_| !is_other_zone)
-            .or_else(|| Some(self.first_post?.date.clone()?.text))
-            .or(shown)
-            .or_else(|| self.in_items(&PAGE_TYPES, "datePublished"))
-            .or_else(|| self.in_items(&WORK_TYPES, "dateCreated"))
-            .or_else(|| in_byline(&self.below, &[DateKind::Published]))
-            .or_else(|| self.in_tags(&DATE_TAGS).filter(|_| self.updated_at().is_none()))
+        let dates = nodes.iter().filter_map(move |&at| byline::date_at(tree, at));
+        dates.filter(move |found| byline::date_kind(tree, found.node) == kind).map(|found| found.text)
     }
 
     pub fn updated_at(&self) -> Option<String> {
-        let tree = self.source.tree;
-        let in_byline = || {
-            let mut dates = self.above.iter().chain(&self.below).filter_map(|&at| byline::date_at(tree, at));
-            Some(dates.find(|found| byline::date_kind(tree, found.node) == DateKind::Updated)?.text)
-        };
+        let in_byline =
+            || [&self.above, &self.below].into_iter().flat_map(|it| self.dates(it, DateKind::Updated)).next();
         self.in_items(&WORK_TYPES, "dateModified")
             .or_else(|| self.in_tags(&UPDATED_TAGS))
             .or_else(in_byline)
@@ -191,4 +196,9 @@ impl<'a> Credits<'a> {
             || publishers.any(|it| is_same(it, name))
             || ends_of_title.any(|it| is_same(it, name))
     }
+}
+
+fn days_between(one: &str, other: &str) -> Option<i32> {
+    let day = |time: &str| time.get(.."2024-03-14".len())?.parse::<Date>().ok();
+    Some((day(one)? - day(other)?).get_days().abs())
 }

@@ -13,7 +13,7 @@ use super::writer::Source;
 use crate::read::document::Document;
 
 pub fn described(mut document: Document, source: Source, head: &Head, is_thread: bool) -> Document {
-    let credits = Credits::new(source, head, source.posts.first().filter(|_| is_thread));
+    let credits = Credits::new(source, head, source.posts.first().filter(|post| is_thread && post.author.is_some()));
     document.notices.extend(paywall::notice(source, head));
     Document {
         title: title::of(source, head, &document),

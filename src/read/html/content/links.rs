@@ -6,9 +6,13 @@ use super::{Choice, Reason, Root};
 use crate::read::html::tree::is_block;
 
 /// A page with a larger share of links is an index, and its links are its content.
-const INDEX_SHARE: f32 = 0.35;
+const INDEX_SHARE: f32 = 0.28;
 const MIN_LINKED_SHARE: f32 = 0.5;
 const MAX_PROSE_IN_LIST: f32 = 100.0;
+/// A longer link is more than a label.
+const MIN_CARD_SIZE: f32 = 120.0;
+/// Such as the brackets around a link.
+const MAX_SIGNS: f32 = 4.0;
 /// A box is its heading if that is this share of it, as a function's signature is beside a link to its source.
 const MIN_SHARE_OF_HEADING: f32 = 0.6;
 
@@ -24,12 +28,25 @@ impl Choice<'_> {
         let in_written = tree.inside(is_written);
         let needed = root.nodes.clone().filter(|&at| self.keeps(at) && is_written(at));
         let is_needed = tree.holding(needed.chain(root.title));
+        let links = tree.totals(|at| f32::from(self.keeps(at) && tree.tag(at) == "a" && tree.nodes[at].total > 0.0));
+        let has_price =
+            |at: usize| tree.nodes[at].size > 0.0 && tree.nodes[at].dom.text().contains(['$', '€', '£', '¥', '₹']);
+        let prices = tree.totals(|at| f32::from(self.keeps(at) && has_price(at)));
+        // An offer, a card with a text of its own, or a line with one link among its words.
+        let says_more = |at: usize| {
+            prices[at] > 0.0
+                || linked[at] > MIN_CARD_SIZE * links[at]
+                || (links[at] == 1.0 && size[at] > linked[at] + MAX_SIGNS)
+        };
         for at in root.nodes.clone() {
             let tag = tree.tag(at);
             let is_line = matches!(tag, "li" | "p" | "dt" | "figcaption" | "summary") || tree.is_heading(at);
             let is_box = self.keeps(at) && is_block(tag) && !is_line && !in_written[at] && !is_needed[at];
             let is_links = linked[at] > MIN_LINKED_SHARE * size[at] && self.prose[at] < MAX_PROSE_IN_LIST;
-            if is_box && is_links && (self.is_hinted[at] || !(is_index || self.is_part_of_text(at, &size))) {
+            if is_box
+                && is_links
+                && (self.is_hinted[at] || !(is_index || says_more(at) || self.is_part_of_text(at, &size)))
+            {
                 self.leave_out(tree.span(at), Reason::Links);
             }
         }
@@ -40,7 +57,7 @@ impl Choice<'_> {
         let tree = self.tree;
         let heading = tree.leading_heading(at);
         let is_heading = heading.is_some_and(|heading| size[heading] > MIN_SHARE_OF_HEADING * size[at]);
-        let is_section = heading.is_some() && tree.tag(at) == "section" && tree.nodes[at].dom.has_attr("id");
+        let is_section = heading.is_some() && tree.tag(at) == "section";
         let leads_up = |before: usize| {
             let is_list = matches!(tree.tag(at), "ul" | "ol" | "dl" | "blockquote");
             let is_text = self.lines[before].size > self.lines[before].linked;

@@ -19,6 +19,8 @@ const MIN_SHARE_OF_PAGE: f32 = 0.25;
 /// A story among a news site's links has less, but it has this much prose, and this share of the page's.
 const MIN_STORY_SIZE: f32 = 100.0;
 const MIN_STORY_SHARE: f32 = 0.6;
+/// Beside teasers, less than this introduces them.
+const MIN_STORY_SIZE_BESIDE_LIST: f32 = 400.0;
 /// When the root's ends are sought, a link costs so many times its size.
 const LINK_COST_AT_END: f32 = 1.2;
 /// Outside the page's own article, each box costs this share of the body, up to this size.
@@ -36,7 +38,7 @@ impl Choice<'_> {
         let main = tree.span(0).find(|&at| self.keeps(at) && tree.nodes[at].is_main() && is_believed(at)).unwrap_or(0);
 
         let (best, core) = self.best_box(main, is_other);
-        let found = self.widened(core, main, &prose);
+        let found = self.widened(core, main, &prose, is_other);
         let posts = self.thread_posts();
         let body = posts.iter().copied().reduce(|all, post| tree.around(all, post));
         let body = body
@@ -73,10 +75,13 @@ impl Choice<'_> {
     }
 
     /// A small find on a large page is only an introduction. Nor is a cell, an item or a description a body.
-    fn widened(&self, found: usize, main: usize, prose: &[f32]) -> usize {
+    fn widened(&self, found: usize, main: usize, prose: &[f32], is_other: &[bool]) -> usize {
         let tree = self.tree;
         let size = tree.totals(|at| if self.is_hinted[at] { 0.0 } else { self.lines[at].size });
-        let is_story = main == 0 && prose[found] > (MIN_STORY_SHARE * prose[0]).max(MIN_STORY_SIZE);
+        let has_list = || tree.span(0).any(|at| is_other[at] && !self.is_hinted[at] && self.keeps(at));
+        let in_article = || once(found).chain(tree.ancestors(found)).any(|at| tree.tag(at) == "article");
+        let least = if has_list() && !in_article() { MIN_STORY_SIZE_BESIDE_LIST } else { MIN_STORY_SIZE };
+        let is_story = main == 0 && prose[found] > least.max(MIN_STORY_SHARE * prose[0]);
         let in_entry = tree.inside(|at| self.in_data[at] || matches!(tree.tag(at), "dd" | "li"));
         let is_enough = |at: &usize| (is_story || size[*at] >= MIN_SHARE_OF_PAGE * size[main]) && !in_entry[*at];
         once(found).chain(tree.ancestors(found)).find(is_enough).unwrap_or(0)

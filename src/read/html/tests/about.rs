@@ -69,6 +69,16 @@ fn a_change_is_not_the_publication() {
 }
 
 #[test]
+fn a_declared_date_is_checked_against_the_byline() {
+    let declared = "<meta property=article:published_time content=2024-03-13T23:30:00Z>\
+        <meta property=article:modified_time content=2024-09-01><h1>Tea</h1>";
+    let published = |byline: &str| read_with(&format!("{declared}<p>{byline}</p>")).published_at;
+    assert_eq!(published("14 March 2024").unwrap(), "2024-03-14");
+    assert_eq!(published("Updated 1 September 2024").unwrap(), "2024-03-13T23:30:00+00:00");
+    assert_eq!(published("1 September 2024"), None);
+}
+
+#[test]
 fn the_next_page_is_this_articles() {
     let next = |url: &str, link: &str| read_at(&format!("https://example.org{url}"), &(prose(3) + link)).next;
     for (url, target) in [("/tea", "/tea?page=2"), ("/tea/2/", "/tea/3/"), ("/tea.html", "/tea_2.html")] {

@@ -184,6 +184,15 @@ fn a_manual_keeps_what_is_named_like_furniture_or_made_of_links() {
 }
 
 #[test]
+fn a_box_of_links_goes_unless_it_says_more() {
+    assert_rows(&[
+        ("<div><a href=/a>Share it</a> <a href=/b>Print it</a></div>", ""),
+        ("<div><span>$7</span> <a href=/a>Shop now</a></div>", "$7 Shop now"),
+        ("<div>2 cups of <a href=/a>powdered green tea</a></div>", "2 cups of powdered green tea"),
+    ]);
+}
+
+#[test]
 fn a_long_page_keeps_its_short_last_section() {
     let page = format!("<div><div>{}</div><div><h2>Limits</h2>{}<p>The end.</div></div>", prose(400), prose(10));
     assert!(read(&page).markdown().ends_with("The end."));
