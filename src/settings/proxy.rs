@@ -11,5 +11,5 @@ pub use self::picked_up::{
     ambient, follow_as_server, follow_for_search, for_launcher, pick_up, pick_up_anew, pick_up_as_server, picked_up,
     set_direct,
 };
-pub use self::routes::{ALL, remove, routes, routes_in, write};
+pub use self::routes::{ALL, remove, routes, write};
 pub use crate::sys::http::Route;

@@ -7,5 +7,5 @@ mod wheel;
 
 pub use self::pins::{Manifest, Package, Python, Searxng};
 pub use self::recipe::{Artifact, ArtifactKind, Recipe};
-pub use self::target::{Abi, MINORS, System, Target};
+pub use self::target::{Abi, MINORS, Target};
 pub use self::wheel::{Pin, WheelName};

@@ -128,7 +128,8 @@ fn is_plain_name(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runtime::manifest::{Abi, MINORS, Recipe, System, Target};
+    use crate::runtime::manifest::target::System;
+    use crate::runtime::manifest::{Abi, MINORS, Recipe, Target};
 
     #[test]
     fn the_embedded_pins_cover_all_eight_targets() {
