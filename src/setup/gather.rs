@@ -198,10 +198,11 @@ impl Gathering<'_> {
     /// Says whether that got every wheel. It does not wait for the private Python if the machine has a pip.
     pub fn quickly_from_index(&self, order: WheelOrder, take: &(dyn Fn(&Path) -> Result<()> + Sync)) -> Result<bool> {
         let Gather { context, supply, python, .. } = *self.gather;
-        let is_at_hand = self.python_unpacked.get().is_some() || !python.starts_with(context.layout.staging());
-        let python = match (!is_at_hand).then(|| self.machines_pip()).flatten() {
+        let is_private = python.starts_with(context.layout.staging());
+        let is_on_its_way = is_private && self.python_unpacked.get().is_none();
+        let python = match is_on_its_way.then(|| self.machines_pip()).flatten() {
             Some(other) => other,
-            None if is_at_hand || self.await_python(&self.python_unpacked) => python,
+            None if !is_private || self.await_python(&self.python_unpacked) => python,
             None => return Ok(false),
         };
         let pins = supply.manifest.packages.iter();

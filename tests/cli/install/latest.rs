@@ -45,6 +45,26 @@ fn the_newest_revision_is_built_and_started_once_and_its_wheels_do_not_wait_for_
 }
 
 #[test]
+#[ignore = "builds a runtime"]
+fn a_private_python_that_fails_before_the_revision_arrives_gives_way_to_the_machines() {
+    let (_engine, settings) = engine_and_settings();
+    let mut sandbox = Sandbox::configured(&settings);
+    let forge = Forge::of(&mut sandbox);
+    forge.publish("renamed");
+    let forge_url = forge.server.url.clone();
+    let slow_forge = Mock::new(move |request| {
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        Reply::new(302, "").header("Location", &format!("{forge_url}{}", request.path()))
+    });
+    sandbox.set_env("SEARXNG_REPO", &slow_forge.url);
+    let without_python = Mock::folder(fixtures::mirror());
+
+    let run = sandbox.run(&["--latest", "--from", &without_python.url]);
+    assert_searches(&run.url());
+    assert!(run.stdout.contains("Python instead") && commit(&sandbox) != pins()["searxng"]["commit"], "{run:#?}");
+}
+
+#[test]
 #[ignore = "builds five runtimes"]
 fn a_newest_revision_that_cannot_search_gives_way_to_the_pinned_one() {
     let (_engine, settings) = engine_and_settings();
