@@ -62,6 +62,12 @@ make_agents() {
     @qwen-code/qwen-code@0.24.4 opencode-linux-x64@1.19.5
 }
 
+make_conformance() {
+  micromamba create -q -y -p "$PWD/env" -c conda-forge 'nodejs>=24.14,<25'
+  PATH=$PWD/env/bin:$PATH npm install --silent --no-audit --no-fund --ignore-scripts --prefix . \
+    @modelcontextprotocol/conformance@0.2.0-alpha.12
+}
+
 # The environment has no Python, so that the product borrows the system's.
 make_packagers() {
   micromamba create -q -y -p "$PWD/env" -c conda-forge 'nodejs>=24.14,<25'
