@@ -35,7 +35,6 @@ mod settings;
 // Ground
 mod error;
 mod event;
-mod finding;
 mod home;
 mod sys;
 mod words;

@@ -7,8 +7,8 @@ use serde_json::{Map, Value, json};
 
 use crate::config::{self, BrowserChoice, Config, Credential, Endpoint, File, KEYS, Key, Layers, OptionOrigin, Values};
 use crate::error::{Code, Error, Result};
+use crate::event::finding::Level;
 use crate::event::{Event, Warning, WarningCode};
-use crate::finding::Level;
 use crate::home::lock::{ChangeLock, Purpose};
 use crate::home::{Context, Layout};
 use crate::instance::{Instance, InstanceKind};
@@ -173,7 +173,7 @@ fn save_for_server(
     if let Ok(install) = Install::current(layout)
         && has_new_settings
         && config.settings.is_some()
-        && InstanceKind::of(config) == InstanceKind::Managed
+        && config.is_managed()
     {
         Launcher::of(context, &install)?.check(&config.settings_file(layout))?;
     }

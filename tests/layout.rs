@@ -10,7 +10,7 @@ const ROWS: [&[&str]; 5] = [
     &["setup", "session", "search", "read", "engines", "doctor", "proxy", "options"],
     &["instance"],
     &["server", "agents", "provider", "runtime", "config", "settings"],
-    &["home", "yaml", "words", "sys", "error", "event", "finding"],
+    &["home", "yaml", "words", "sys", "error", "event"],
 ];
 const MAX_MODULES: usize = 25;
 

@@ -9,13 +9,13 @@ use crate::home::Context;
 use crate::options::{self, OptionListing};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ConfigArgs {
     #[command(subcommand)]
-    action: Option<Action>,
+    action: Option<ConfigAction>,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum ConfigAction {
     /// Show every option, its value and where that came from
     List,
     /// Print one option's value
@@ -45,18 +45,18 @@ enum Action {
     },
 }
 
-pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+pub fn run(args: ConfigArgs, context: &Context, console: &Console) -> Result<()> {
     let usage = |message: String, hint: &str| Err(Error::new(Code::Usage, message, hint));
     let changed_credential =
         |listing: OptionListing, done: &str| console.outcome(&listing, || format!("The credential is {done}"));
-    match args.action.unwrap_or(Action::List) {
-        Action::List => {
+    match args.action.unwrap_or(ConfigAction::List) {
+        ConfigAction::List => {
             options::list(context, &Values::new()).map(|listing| console.outcome(&listing, || table(&listing)))
         }
-        Action::Get { key } => {
+        ConfigAction::Get { key } => {
             options::get(context, &Values::new(), &key).map(|found| console.outcome(&found, || plain(&found["value"])))
         }
-        Action::Set { key, value, url } if same_key(&key, API_KEY) => match value.as_deref() {
+        ConfigAction::Set { key, value, url } if same_key(&key, API_KEY) => match value.as_deref() {
             None | Some("-") => options::change_credential(context, url.as_deref(), Some(read_secret))
                 .map(|listing| changed_credential(listing, "stored")),
             Some(_) => usage(
@@ -64,7 +64,7 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
                 "run `searxng-bootstrap config set apiKey` and type it, or pipe it in",
             ),
         },
-        Action::Unset { keys, url } if keys.len() == 1 && same_key(&keys[0], API_KEY) => {
+        ConfigAction::Unset { keys, url } if keys.len() == 1 && same_key(&keys[0], API_KEY) => {
             // A key that was written into config.yml by hand is in the way of every command.
             let stray = Map::from_iter([(keys[0].clone(), Value::Null)]);
             if let Ok(listing) = options::change(context, &Values::new(), &stray) {
@@ -74,16 +74,16 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
             options::change_credential(context, url.as_deref(), None::<fn(&Endpoint) -> _>)
                 .map(|listing| changed_credential(listing, "removed"))
         }
-        Action::Set { url: Some(_), .. } | Action::Unset { url: Some(_), .. } => usage(
+        ConfigAction::Set { url: Some(_), .. } | ConfigAction::Unset { url: Some(_), .. } => usage(
             "--url goes only with apiKey".into(),
             "to name an instance, run `searxng-bootstrap config set baseURL URL`",
         ),
-        Action::Set { key, value: None, .. } => usage(
+        ConfigAction::Set { key, value: None, .. } => usage(
             format!("{} needs a value", Key::named(&key)?.name),
             "give one after the key; `config unset` forgets an option",
         ),
-        Action::Set { key, value, .. } => change(Map::from_iter([(key, json!(value))]), context, console),
-        Action::Unset { keys, .. } => {
+        ConfigAction::Set { key, value, .. } => change(Map::from_iter([(key, json!(value))]), context, console),
+        ConfigAction::Unset { keys, .. } => {
             change(keys.into_iter().map(|key| (key, Value::Null)).collect(), context, console)
         }
     }

@@ -7,13 +7,13 @@ use serde_json::json;
 use super::Console;
 use super::setup::show_plan;
 use super::summary::{self, Agents};
-use crate::agents::clients::{self, Client, ClientGoal};
+use crate::agents::clients::{self, ClientGoal, McpClient};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
 use crate::setup::{self, SetupOutcome, SetupRequest, Step};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ConnectArgs {
     #[arg(value_name = "AGENT", value_delimiter = ',', help = names_help())]
     agents: Vec<String>,
     /// Show the plan; write nothing
@@ -25,7 +25,7 @@ fn names_help() -> String {
     format!("{} [default: all that are found]", setup::agent_names().collect::<Vec<_>>().join(", "))
 }
 
-pub fn connect(args: &Args, context: &Context, console: &Console) -> Result<()> {
+pub fn connect(args: &ConnectArgs, context: &Context, console: &Console) -> Result<()> {
     let request = setup::connect(context, &args.agents)?;
     if args.print {
         show_plan(&setup::print(context, request)?, console);
@@ -37,7 +37,7 @@ pub fn connect(args: &Args, context: &Context, console: &Console) -> Result<()> 
         context.events.notice(format!("SearXNG is ready at {url}"));
     }
     let agents = Agents::survey(context);
-    let is_done = |client: &Client| agents.connected_names().contains(&client.name);
+    let is_done = |client: &McpClient| agents.connected_names().contains(&client.name);
     require_all(&named, is_done, "is not connected")?;
     let changed = changed_files(&applied, is_done);
     for note in changed.iter().filter_map(|(client, path)| clients::left_to_do(context, client, path)) {
@@ -47,7 +47,7 @@ pub fn connect(args: &Args, context: &Context, console: &Console) -> Result<()> 
     Ok(())
 }
 
-pub fn disconnect(args: &Args, context: &Context, console: &Console) -> Result<()> {
+pub fn disconnect(args: &ConnectArgs, context: &Context, console: &Console) -> Result<()> {
     let request = setup::disconnect(context, &args.agents)?;
     if args.print {
         show_plan(&setup::print(context, request)?, console);
@@ -56,18 +56,18 @@ pub fn disconnect(args: &Args, context: &Context, console: &Console) -> Result<(
     let named = named_clients(&request);
     let applied = setup::run(context, request)?.applied;
     let agents = Agents::survey(context);
-    let is_done = |client: &Client| !agents.connected_names().contains(&client.name);
+    let is_done = |client: &McpClient| !agents.connected_names().contains(&client.name);
     require_all(&named, is_done, "is still connected")?;
     report("disconnected", &agents, &changed_files(&applied, is_done), console);
     Ok(())
 }
 
-fn named_clients(request: &SetupRequest) -> Vec<&'static Client> {
+fn named_clients(request: &SetupRequest) -> Vec<&'static McpClient> {
     request.wanted.clients.as_ref().and_then(ClientGoal::named).unwrap_or_default().to_vec()
 }
 
 /// A client that was passed over with a warning is a failure if the user named it.
-fn require_all(named: &[&Client], is_done: impl Fn(&Client) -> bool, state: &str) -> Result<()> {
+fn require_all(named: &[&McpClient], is_done: impl Fn(&McpClient) -> bool, state: &str) -> Result<()> {
     match named.iter().find(|client| !is_done(client)) {
         Some(client) => Err(Error::new(Code::AgentFailed, format!("{client} {state}"), "do as the warning above says")),
         None => Ok(()),
@@ -75,7 +75,7 @@ fn require_all(named: &[&Client], is_done: impl Fn(&Client) -> bool, state: &str
 }
 
 /// One file for each client.
-fn changed_files(applied: &[Step], is_done: impl Fn(&Client) -> bool) -> Vec<(&'static Client, &Path)> {
+fn changed_files(applied: &[Step], is_done: impl Fn(&McpClient) -> bool) -> Vec<(&'static McpClient, &Path)> {
     let targets =
         applied.iter().filter_map(|step| if let Step::Client(step) = step { Some(step.target()) } else { None });
     let mut changed: Vec<_> = targets.filter(|(client, _)| is_done(client)).collect();
@@ -84,7 +84,7 @@ fn changed_files(applied: &[Step], is_done: impl Fn(&Client) -> bool) -> Vec<(&'
 }
 
 /// The outcome's `agents` are those that are connected now.
-fn report(event: &str, agents: &Agents, changed: &[(&Client, &Path)], console: &Console) {
+fn report(event: &str, agents: &Agents, changed: &[(&McpClient, &Path)], console: &Console) {
     let changed: Vec<_> = changed.iter().map(|(client, _)| client.title).collect();
     console.outcome(&json!({"event": event, "agents": agents.connected_names()}), || {
         let state = match agents.connected_titles()[..] {

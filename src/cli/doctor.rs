@@ -3,7 +3,7 @@
 use super::Console;
 use crate::doctor::{self, Diagnosis};
 use crate::error::{Code, Error, Result};
-use crate::finding::{Finding, Level};
+use crate::event::finding::{Finding, Level};
 use crate::home::Context;
 
 pub fn run(context: &Context, console: &Console) -> Result<()> {

@@ -16,13 +16,13 @@ const WIDTH: usize = 80;
 const STATES: [EngineState; 6] = [Enabled, Disabled, Hidden, Removed, Inactive, Broken];
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct EnginesArgs {
     #[command(subcommand)]
-    action: Action,
+    action: EnginesAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum EnginesAction {
     /// Show every engine by category, with its state
     List,
     /// Try the enabled general engines from this network, and recommend some
@@ -48,24 +48,24 @@ enum Action {
     },
 }
 
-pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+pub fn run(args: EnginesArgs, context: &Context, console: &Console) -> Result<()> {
     let config = Config::load(context)?;
     let instance = Instance::new(context, &config);
     match args.action {
-        Action::List => {
+        EnginesAction::List => {
             let listing = engines::list(instance)?;
             console.outcome(&listing, || by_category(&listing.engines) + "\n" + &by_health(&listing.engines));
         }
-        Action::Probe { names, all } => {
+        EnginesAction::Probe { names, all } => {
             let probe = engines::probe(instance, &ProbeOptions { all, engines: names })?;
             console.outcome(&probe, || table(&probe.engines) + &advice(&probe, all));
         }
-        Action::Apply { names } => {
+        EnginesAction::Apply { names } => {
             let applied = engines::apply(instance, Some(names).filter(|names| !names.is_empty()))?;
             let switched = wrapped("On:  ", &applied.enabled) + &wrapped("Off: ", &applied.disabled);
             console.outcome(&applied, || switched + &describe_edit(&applied.outcome));
         }
-        Action::Key { name, unset } => {
+        EnginesAction::Key { name, unset } => {
             let key = (!unset).then(|| prompt::secret(&format!("Key for {name}"))).transpose()?;
             let outcome = engines::set_key(instance, KeyChange { name, key, unset })?;
             console.outcome(&outcome, || describe_key(&outcome));

@@ -9,11 +9,10 @@ use crate::config::Config;
 use crate::error::{Code, Result};
 use crate::event::WarningCode;
 use crate::home::Context;
-use crate::instance::InstanceKind;
 use crate::mcp::http::{Listener, PATH, TOKEN_VARIABLE, Token};
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct McpArgs {
     /// Serve Streamable HTTP at HOST:PORT, or at a port of 127.0.0.1
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<String>,
@@ -22,7 +21,7 @@ pub struct Args {
     print_token: bool,
 }
 
-pub fn run(args: &Args, context: &Context, console: &Console) -> Result<()> {
+pub fn run(args: &McpArgs, context: &Context, console: &Console) -> Result<()> {
     if let Some(address) = &args.listen {
         return listen(address, context, console);
     }
@@ -71,7 +70,7 @@ fn announce(address: SocketAddr, console: &Console) {
 fn warn_of_risks(address: SocketAddr, token: &Token, config: &Config, context: &Context) {
     let events = &context.events;
     let warn_of_opening = |message: &str| events.warn(WarningCode::OpenToNetwork, message);
-    if InstanceKind::of(config) == InstanceKind::Managed && !context.layout.receipt().exists() {
+    if config.is_managed() && !context.layout.receipt().exists() {
         let message = "SearXNG is not installed yet, so searches fail until you run `searxng-bootstrap`";
         events.warn(WarningCode::Error(Code::NotPrepared), message);
     }

@@ -53,7 +53,7 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    setup: setup::Args,
+    setup: setup::SetupArgs,
     /// Where everything is kept [default: SEARXNG_BOOTSTRAP_HOME, else the user's local data folder]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Everywhere")]
     home: Option<PathBuf>,
@@ -74,13 +74,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Search the web, starting the server if need be
-    Search(search::Args),
+    Search(search::SearchArgs),
     /// Show web pages, PDFs and office files as Markdown
-    Read(read::Args),
+    Read(read::ReadArgs),
     /// Give agents such as Claude Code, Codex and Cursor the search tools
-    Connect(connect::Args),
+    Connect(connect::ConnectArgs),
     /// Take the tools away again, and restore the agents' files
-    Disconnect(connect::Args),
+    Disconnect(connect::ConnectArgs),
     /// Print a SKILL.md that teaches an agent with only a shell to search and read
     Skill,
     /// Start the prepared server; downloads nothing
@@ -96,11 +96,11 @@ enum Command {
     /// Check everything and say how to mend what is wrong; changes nothing
     Doctor,
     /// List the search engines, find those that work on this network, and switch them
-    Engines(engines::Args),
+    Engines(engines::EnginesArgs),
     /// Show or set the proxy for downloads, engines and pages
-    Proxy(proxy::Args),
+    Proxy(proxy::ProxyArgs),
     /// Read and change this program's options
-    Config(config::Args),
+    Config(config::ConfigArgs),
     /// Fill a folder from which --from installs without the internet
     Bundle(revisions::Bundle),
     /// Move to another revision of SearXNG, by default upstream's newest
@@ -108,9 +108,9 @@ enum Command {
     /// Return to the revision before the last switch, without the network
     Rollback,
     /// Serve the Model Context Protocol on stdio, or over HTTP
-    Mcp(mcp::Args),
+    Mcp(mcp::McpArgs),
     /// Serve JSON-RPC on stdio, for the DSH plugin
-    Rpc(rpc::Args),
+    Rpc(rpc::RpcArgs),
     /// Print a completion script
     Completions {
         /// The shell that is to read it

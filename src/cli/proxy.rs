@@ -14,13 +14,13 @@ use crate::settings::proxy::ProxySource;
 const MAX_INPUT_BYTES: u64 = 4096;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ProxyArgs {
     #[command(subcommand)]
-    action: Action,
+    action: ProxyAction,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum ProxyAction {
     /// Show the proxy in force and where it came from
     Show,
     /// Send searches, pages and downloads through a proxy
@@ -33,17 +33,17 @@ enum Action {
     Unset,
 }
 
-pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+pub fn run(args: ProxyArgs, context: &Context, console: &Console) -> Result<()> {
     let config = Config::load(context)?;
     let instance = Instance::new(context, &config);
     let shown = match args.action {
-        Action::Show => proxy::show(instance),
-        Action::Set { url } if url == "-" => {
+        ProxyAction::Show => proxy::show(instance),
+        ProxyAction::Set { url } if url == "-" => {
             let input = std::io::read_to_string(std::io::stdin().take(MAX_INPUT_BYTES));
             proxy::set(instance, &input.map_err(|cause| Error::io("read stdin", &cause))?)
         }
-        Action::Set { url } => proxy::set(instance, &url),
-        Action::Unset => proxy::unset(instance),
+        ProxyAction::Set { url } => proxy::set(instance, &url),
+        ProxyAction::Unset => proxy::unset(instance),
     }?;
     console.outcome(&shown, || describe(&shown));
     Ok(())

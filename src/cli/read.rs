@@ -8,7 +8,7 @@ use crate::session::Session;
 use crate::sys::sync::Cancel;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct ReadArgs {
     /// The http or https address, or up to 10; a #fragment opens a page at that place
     #[arg(required = true, value_name = "URL")]
     urls: Vec<String>,
@@ -31,12 +31,12 @@ pub struct Args {
     #[arg(long)]
     raw: bool,
     #[command(flatten)]
-    limits: Limits,
+    limits: ReadFlags,
 }
 
 /// The flags that `search --read` takes too.
 #[derive(clap::Args)]
-pub struct Limits {
+pub struct ReadFlags {
     /// Show at most so many characters of page text in all; more gives weaker passages too [default: 8000]
     #[arg(long, value_name = "N")]
     pub max_chars: Option<usize>,
@@ -45,7 +45,7 @@ pub struct Limits {
     pub allow_host: Vec<String>,
 }
 
-pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+pub fn run(args: ReadArgs, context: &Context, console: &Console) -> Result<()> {
     let request = ReadRequest {
         url: args.urls[0].clone(),
         query: args.query,

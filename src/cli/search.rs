@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::read::Limits;
+use super::read::ReadFlags;
 use super::{Console, pages};
 use crate::error::{Code, Error, Result};
 use crate::event::WarningCode;
@@ -13,7 +13,7 @@ use crate::session::Session;
 use crate::sys::sync::Cancel;
 
 #[derive(clap::Args)]
-pub struct Args {
+pub struct SearchArgs {
     /// What to search for; put `--` before a word that begins with a dash
     #[arg(required_unless_present = "queries", value_name = "QUERY")]
     words: Vec<String>,
@@ -57,10 +57,10 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     read: Option<usize>,
     #[command(flatten)]
-    limits: Limits,
+    limits: ReadFlags,
 }
 
-pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+pub fn run(args: SearchArgs, context: &Context, console: &Console) -> Result<()> {
     if args.url.iter().any(|url| url.trim().is_empty()) {
         return Err(Error::new(Code::Usage, "--url is empty", "give the address of an instance, or leave --url out"));
     }

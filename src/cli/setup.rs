@@ -24,7 +24,7 @@ const UPDATE_QUESTION: &str = "Newer files have no built-in hashes, so they are 
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "What to do")]
-pub struct Args {
+pub struct SetupArgs {
     /// Show the plan; write nothing and use no network
     #[arg(long)]
     print: bool,
@@ -104,7 +104,7 @@ pub struct Inputs {
     manifest: Option<PathBuf>,
 }
 
-pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
+pub fn run(args: SetupArgs, context: &Context, console: &Console) -> Result<()> {
     if args.purge && !args.yes && !args.print {
         let hint = "add --yes to confirm, or --print to see what would go";
         return Err(Error::new(Code::Usage, "--purge removes this profile's settings and credentials for good", hint));
@@ -140,7 +140,7 @@ pub fn run(args: Args, context: &Context, console: &Console) -> Result<()> {
     }
 }
 
-impl Args {
+impl SetupArgs {
     fn request(&self, context: &Context) -> Result<SetupRequest> {
         let mut flags = self.inputs.flags(context)?;
         if !self.url.is_empty() {

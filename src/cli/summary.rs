@@ -5,7 +5,7 @@ use std::net::{IpAddr, SocketAddr};
 use serde_json::json;
 
 use super::Console;
-use crate::agents::clients::{self, Client, Survey};
+use crate::agents::clients::{self, McpClient, Survey};
 use crate::config::Config;
 use crate::error::Result;
 use crate::home::{Context, command};
@@ -83,7 +83,7 @@ impl Agents {
         self.connected(|client| client.title, "DSH")
     }
 
-    fn connected(&self, label: fn(&Client) -> &'static str, dsh: &'static str) -> Vec<&'static str> {
+    fn connected(&self, label: fn(&McpClient) -> &'static str, dsh: &'static str) -> Vec<&'static str> {
         self.clients.connected.iter().map(|client| label(client)).chain(self.has_dsh.then_some(dsh)).collect()
     }
 }

@@ -10,7 +10,7 @@ use super::{Endpoint, OptionChange, read};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::Layout;
 use crate::sys::disk::user_file;
-use crate::yaml::{Document, Fault, Part, path};
+use crate::yaml::{Document, Fault, PathStep, path};
 
 const FORMAT: u64 = 1;
 const NEW_FILE: &str =
@@ -210,6 +210,6 @@ fn top_level_entries(text: &str) -> Vec<String> {
     entries
 }
 
-fn parts(place: &[impl AsRef<str>]) -> Vec<Part<'_>> {
-    place.iter().map(|key| Part::Key(key.as_ref())).collect()
+fn parts(place: &[impl AsRef<str>]) -> Vec<PathStep<'_>> {
+    place.iter().map(|key| PathStep::Key(key.as_ref())).collect()
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::config::{Config, Reserve};
 use crate::engines::Probe;
 use crate::error::{Code, Remedy, Result};
-use crate::finding::{Finding, Level};
+use crate::event::finding::{Finding, Level};
 use crate::instance::roster::{EngineStatus, Health, Roster, Verdict};
 use crate::instance::{Connection, Instance, InstanceKind};
 use crate::provider::{Catalogue, Engine, Query};

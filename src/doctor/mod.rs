@@ -12,7 +12,7 @@ use crate::agents::{clients, dsh};
 use crate::config::{Layers, Values};
 use crate::error::Remedy;
 use crate::error::Result;
-use crate::finding::{Finding, Level};
+use crate::event::finding::{Finding, Level};
 use crate::home::{Context, builds};
 use crate::instance::{Instance, InstanceKind};
 use crate::server::{service, supervisor};

@@ -1,7 +1,7 @@
 //! Whether the proxy in force takes connections and the login.
 
 use crate::error::Remedy;
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::instance::{Instance, proxy_cure};
 use crate::settings;
 use crate::settings::proxy::{self, Proxy, ProxyInForce, Route};

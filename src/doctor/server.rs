@@ -2,7 +2,7 @@
 
 use crate::config::Config;
 use crate::error::{Code, Error, Remedy, Result};
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::home::Context;
 use crate::home::lock::{ChangeLock, RunLock};
 use crate::server::supervisor::{self, Report, RunState};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{IoContext, Remedy, Result};
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::home::Context;
 use crate::provider::{Catalogue, EngineState};
 use crate::runtime::receipt::Install;

@@ -22,7 +22,7 @@ pub struct Applied {
 }
 
 /// The names as SearXNG has them.
-struct Choice {
+struct EngineSwitches {
     on: Vec<String>,
     off: Vec<String>,
 }
@@ -36,7 +36,7 @@ pub fn apply(instance: Instance, names: Option<Vec<String>>) -> Result<Applied> 
         return Err(Error::new(Code::Usage, "no engine is named", hint));
     }
     let ((enabled, disabled, settings), outcome) = SettingsEdit::run(instance, |change| {
-        let (catalogue, Choice { on, off }) = match kind {
+        let (catalogue, EngineSwitches { on, off }) = match kind {
             InstanceKind::Managed => to_managed(instance, change, &names)?,
             InstanceKind::External => to_external(instance, change, &names)?,
         };
@@ -62,19 +62,19 @@ fn recommended(instance: Instance) -> Result<Vec<String>> {
     Err(Error::new(code, message, "run `searxng-bootstrap engines probe --all`, or name the engines"))
 }
 
-fn to_managed(instance: Instance, change: &mut SettingsEdit, names: &[String]) -> Result<(Catalogue, Choice)> {
+fn to_managed(instance: Instance, change: &mut SettingsEdit, names: &[String]) -> Result<(Catalogue, EngineSwitches)> {
     let catalogue = instance.catalogue()?;
-    let Choice { on: chosen, off } = spell(&catalogue, names)?;
+    let EngineSwitches { on: chosen, off } = spell(&catalogue, names)?;
     change.put(&chosen, |document| {
         if switches::has_keep_only(document) {
             switches::replace_keep_only(document, &catalogue, &chosen)?;
         }
         switches::choose(document, &catalogue, &chosen, &off)
     })?;
-    Ok((catalogue, Choice { on: chosen, off }))
+    Ok((catalogue, EngineSwitches { on: chosen, off }))
 }
 
-fn to_external(instance: Instance, change: &mut SettingsEdit, names: &[String]) -> Result<(Catalogue, Choice)> {
+fn to_external(instance: Instance, change: &mut SettingsEdit, names: &[String]) -> Result<(Catalogue, EngineSwitches)> {
     let server = instance.connect()?;
     let mut catalogue = server.catalogue()?;
     let mut revealed = Vec::new();
@@ -88,7 +88,7 @@ fn to_external(instance: Instance, change: &mut SettingsEdit, names: &[String]) 
             catalogue.engines.push(engine);
         }
     }
-    let Choice { on: chosen, off } = spell(&catalogue, names)?;
+    let EngineSwitches { on: chosen, off } = spell(&catalogue, names)?;
     change.put(&[], |document| {
         revealed.iter().try_for_each(|name| switches::set(document, name, "disabled", true.into()))?;
         switches::choose(document, &catalogue, &chosen, &off)
@@ -102,12 +102,12 @@ fn to_external(instance: Instance, change: &mut SettingsEdit, names: &[String]) 
             return Err(Error::new(Code::InvalidConfig, message, hint));
         }
     }
-    Ok((catalogue, Choice { on: chosen, off }))
+    Ok((catalogue, EngineSwitches { on: chosen, off }))
 }
 
 /// Keeps each name once.
-fn spell(catalogue: &Catalogue, names: &[String]) -> Result<Choice> {
-    let mut choice = Choice { on: Vec::new(), off: Vec::new() };
+fn spell(catalogue: &Catalogue, names: &[String]) -> Result<EngineSwitches> {
+    let mut choice = EngineSwitches { on: Vec::new(), off: Vec::new() };
     for name in names {
         let (name, spelled) = match name.strip_suffix("=off") {
             Some(name) => (name, &mut choice.off),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::instance::roster::{Question, Sample, Trial, Verdict};
+use crate::instance::roster::{Sample, TestQuestion, Trial, Verdict};
 use crate::provider::{Cause, page_key};
 use crate::sys::http;
 use crate::words;
@@ -53,7 +53,7 @@ pub fn recommend(ranked: &[Grade]) -> Vec<String> {
 fn grade(trial: &Trial, enabled: bool, all: &[Trial]) -> Grade {
     let ms = trial.median_ms();
     let results = trial.answers.iter().map(|answer| answer.hits.len()).max().unwrap_or(0);
-    let pages_of_others = |question: &Question| -> HashSet<String> {
+    let pages_of_others = |question: &TestQuestion| -> HashSet<String> {
         let answers = all.iter().filter(|other| other.name != trial.name).flat_map(|other| &other.answers);
         answers.filter(|answer| answer.question.text == question.text).flat_map(pages).collect()
     };
@@ -128,7 +128,7 @@ mod tests {
         super::rank(trials, |_| true)
     }
 
-    fn trial(name: &str, ms: u64, hits: impl Fn(&Question) -> Vec<(String, String)>) -> Trial {
+    fn trial(name: &str, ms: u64, hits: impl Fn(&TestQuestion) -> Vec<(String, String)>) -> Trial {
         let hit = |(host, text)| Hit { url: Url::parse(&format!("https://{host}/")).ok(), text };
         let answers = probe_questions().into_iter().map(|question| Sample {
             question,
@@ -168,7 +168,7 @@ mod tests {
 
     #[test]
     fn one_language_is_enough_and_the_first_word_alone_is_not() {
-        let english = |question: &Question, words: usize| {
+        let english = |question: &TestQuestion, words: usize| {
             let text = question.text.split(' ').take(words).collect::<Vec<_>>().join(" ");
             Vec::from_iter(question.text.is_ascii().then(|| ("a.example".into(), text)))
         };

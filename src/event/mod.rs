@@ -1,5 +1,7 @@
 //! What the library says while it works. Each face draws these its own way.
 
+pub mod finding;
+
 use std::sync::Arc;
 
 use clap::ValueEnum;

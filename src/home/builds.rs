@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::lock::RunLock;
 use super::running::{self, Running};
 use super::{Context, Layout, command};
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::sys::{disk, process};
 
 /// A start time is known to the second only.

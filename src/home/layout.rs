@@ -38,6 +38,7 @@ impl Layout {
         config: profile / "config.yml",
         credentials: profile / "credentials.json",
         engine_keys: profile / "engine-keys.json",
+        engine_use: profile / "engine-use.json",
         direct_record: profile / "proxy.json",
         secret: profile / "secret",
         token: profile / "token.json",

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use crate::config::{Config, Endpoint};
 use crate::error::Result;
 use crate::home::Context;
-use crate::provider::{Access, Catalogue, Client, Query, Reply};
+use crate::provider::{Access, Catalogue, Query, Reply, SearxngClient};
 use crate::server::supervisor::{Attached, Lease, Report};
 use crate::settings::proxy;
 
@@ -14,7 +14,7 @@ use crate::settings::proxy;
 const CONFIG_TIMEOUT: Duration = Duration::from_secs(60);
 
 pub struct Connection {
-    pub client: Arc<Client>,
+    pub client: Arc<SearxngClient>,
     pub access: Access,
     /// What the managed server said of itself when it was attached to.
     pub(super) serving: Option<Report>,
@@ -23,7 +23,7 @@ pub struct Connection {
 
 impl Connection {
     pub fn managed(url: &str, lease: Option<Lease>) -> Result<Self> {
-        Ok(Self { client: Client::local(url)?.into(), access: Access::default(), serving: None, _lease: lease })
+        Ok(Self { client: SearxngClient::local(url)?.into(), access: Access::default(), serving: None, _lease: lease })
     }
 
     pub(super) fn attached(server: Attached) -> Result<Self> {
@@ -37,11 +37,15 @@ impl Connection {
     }
 
     pub fn external(context: &Context, config: &Config, endpoint: Endpoint) -> Result<Self> {
-        Self::through(context, config, Client::through(endpoint, proxy::rule(context, config)?, &context.env)?.into())
+        Self::through(
+            context,
+            config,
+            SearxngClient::through(endpoint, proxy::rule(context, config)?, &context.env)?.into(),
+        )
     }
 
     /// To an existing instance, over the open connections of `client`.
-    pub(super) fn through(context: &Context, config: &Config, client: Arc<Client>) -> Result<Self> {
+    pub(super) fn through(context: &Context, config: &Config, client: Arc<SearxngClient>) -> Result<Self> {
         Ok(Self { access: Access::to(context, config, client.endpoint())?, client, serving: None, _lease: None })
     }
 

@@ -4,14 +4,14 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::Connection;
+use super::call::{Ask, Call};
 use super::command::OwnedCommand;
-use super::pool::{Ask, Call};
 use super::recovery::{self, Recovery};
 use super::restart::Restart;
 use crate::config::{Config, Endpoint};
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::Context;
-use crate::provider::{Access, Client, Reply, neighbour_of};
+use crate::provider::{Access, Reply, SearxngClient, neighbour_of};
 use crate::settings::proxy;
 use crate::sys::http::ProxyRule;
 use crate::sys::sync::locked;
@@ -24,7 +24,7 @@ pub struct External {
 }
 
 struct EndpointState {
-    client: Arc<Client>,
+    client: Arc<SearxngClient>,
     proxies: ProxyRule,
     failed_at: Mutex<Option<Instant>>,
 }
@@ -68,7 +68,7 @@ impl External {
         known.retain(|node| node.proxies == proxies);
         let node = |endpoint: Endpoint| match known.iter().find(|node| *node.client.endpoint() == endpoint) {
             Some(node) => Ok(node.clone()),
-            None => Client::through(endpoint, proxies.clone(), &call.context.env).map(|client| {
+            None => SearxngClient::through(endpoint, proxies.clone(), &call.context.env).map(|client| {
                 Arc::new(EndpointState { client: client.into(), proxies: proxies.clone(), failed_at: Mutex::default() })
             }),
         };
@@ -77,7 +77,7 @@ impl External {
         Ok(nodes)
     }
 
-    fn revive(&self, context: &Context, config: &Config, client: Arc<Client>) -> Result<()> {
+    fn revive(&self, context: &Context, config: &Config, client: Arc<SearxngClient>) -> Result<()> {
         let connection = Connection::through(context, config, client)?;
         match Restart::for_search(context, config, &self.command).filter(|restart| !restart.is_up(&connection)) {
             Some(restart) => recovery::unless_cooling_down(context, config, || restart.run(&connection)),

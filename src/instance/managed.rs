@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use super::Connection;
-use super::pool::{Ask, Call};
+use super::call::{Ask, Call};
 use super::recovery::{self, Recovery};
 use crate::config::Config;
 use crate::error::{Code, Error, LogError, Remedy, Result};

@@ -1,5 +1,6 @@
 //! The SearXNG in use: the managed server, or an existing instance.
 
+mod call;
 mod command;
 mod connection;
 mod edit;
@@ -14,10 +15,11 @@ mod status;
 
 use std::path::PathBuf;
 
+pub use self::call::Call;
 pub use self::connection::Connection;
 pub use self::edit::{EditOutcome, SettingsEdit, unloadable};
 pub use self::network::proxy_cure;
-pub use self::pool::{Call, Pool};
+pub use self::pool::Pool;
 pub use self::status::{Status, status};
 use crate::config::{Config, Endpoint};
 use crate::error::{Code, Error, Result};
@@ -42,15 +44,10 @@ pub enum InstanceKind {
     External,
 }
 
-impl InstanceKind {
-    pub fn of(config: &Config) -> Self {
-        if config.is_managed() { Self::Managed } else { Self::External }
-    }
-}
-
 impl<'a> Instance<'a> {
     pub fn new(context: &'a Context, config: &'a Config) -> Self {
-        Self { context, config, kind: InstanceKind::of(config) }
+        let kind = if config.is_managed() { InstanceKind::Managed } else { InstanceKind::External };
+        Self { context, config, kind }
     }
 
     /// The first endpoint of an existing instance, and nothing for the managed server.

@@ -1,32 +1,19 @@
 //! The connections that the searches of one process share, and that come back by themselves.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use super::call::{Ask, Call};
 use super::external::{self, External};
 use super::managed::Managed;
-use super::{Connection, Instance, InstanceKind};
-use crate::config::Config;
-use crate::error::{Code, Error, Result};
-use crate::home::Context;
+use super::{Instance, InstanceKind};
+use crate::error::Result;
 use crate::provider::Reply;
 use crate::runtime::updates::UpdateRecord;
-use crate::sys::sync::Cancel;
 
 pub struct Pool {
     pub managed: Arc<Managed>,
     external: Arc<External>,
 }
-
-/// One request with its deadline.
-pub struct Call<'a> {
-    pub context: &'a Context,
-    pub config: &'a Config,
-    pub cancel: &'a Cancel,
-    pub deadline: Instant,
-}
-
-pub(super) type Ask<'a> = &'a dyn Fn(&Call, &Connection) -> Result<Reply>;
 
 impl Pool {
     /// With `leases`, a server that it starts ends with its last client. Otherwise it stays.
@@ -64,20 +51,5 @@ impl Pool {
     /// Ends the command that `ensure.command` started.
     pub fn close(&self) {
         self.external.close();
-    }
-}
-
-impl Call<'_> {
-    pub fn instance(&self) -> Instance<'_> {
-        Instance::new(self.context, self.config)
-    }
-
-    pub fn time_left(&self) -> Duration {
-        self.deadline.saturating_duration_since(Instant::now())
-    }
-
-    pub fn out_of_time(&self, what: &str) -> Error {
-        let hint = "try again, or allow longer with `searxng-bootstrap config set timeoutMs N`";
-        Error::new(Code::Timeout, format!("{what} within {} ms", self.config.timeout_ms), hint)
     }
 }

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::InstanceKind;
-use super::pool::Call;
+use super::call::Call;
 use crate::config::Config;
 use crate::error::{Code, Error, LogError, Result};
 use crate::home::{Context, lock};
@@ -78,7 +77,6 @@ fn fingerprint(context: &Context, config: &Config) -> String {
     let store = lock::signature_path(&layout.store_lock());
     let times =
         [config.settings_file(layout), layout.receipt(), layout.run_record(), store].map(|path| disk::modified(&path));
-    let options =
-        (InstanceKind::of(config), &config.base_url, config.port, config.bind, &config.settings, &config.ensure);
+    let options = (config.is_managed(), &config.base_url, config.port, config.bind, &config.settings, &config.ensure);
     digest::id_of(format!("{times:?} {options:?}").as_bytes())
 }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::Instance;
 use super::roster::{EngineStatus, Roster};
-use super::{Instance, InstanceKind};
 use crate::config::Config;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::lock::{ChangeLock, Purpose, RunLock};
@@ -96,7 +96,7 @@ pub fn status(context: &Context, config: &Config) -> Result<Status> {
         settings: report.as_ref().map_or_else(|| config.settings_file(layout), |report| report.launch.settings.clone()),
         interrupted: state == RunState::Absent && ChangeLock::was_last_for(layout, Purpose::Prepare),
         held: layout.hold().exists(),
-        external: InstanceKind::of(config) == InstanceKind::External,
+        external: !config.is_managed(),
         proxy: ProxyInForce::of(context, config),
         revision: install.map(Revision::of),
         error,

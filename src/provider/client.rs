@@ -24,7 +24,7 @@ const MAX_REDIRECTS: usize = 3;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CATALOGUE_LIFE: Duration = Duration::from_secs(300);
 
-pub struct Client {
+pub struct SearxngClient {
     endpoint: Endpoint,
     http: HttpClient,
     catalogue: Mutex<Option<(Instant, Arc<Catalogue>)>>,
@@ -51,7 +51,7 @@ impl Access {
     }
 }
 
-impl Client {
+impl SearxngClient {
     pub fn new(endpoint: Endpoint, env: &Environment) -> Result<Self> {
         Self::through(endpoint, ProxyRule::of_environment(env), env)
     }

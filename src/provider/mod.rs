@@ -13,7 +13,7 @@ mod text;
 mod topic;
 
 pub use self::catalogue::{Catalogue, Engine, EngineState, Filters};
-pub use self::client::{Access, Client};
+pub use self::client::{Access, SearxngClient};
 pub use self::failure::{Cause, FailedEngine, NO_RESULTS, OFF_TOPIC, SUSPENSION};
 pub use self::query::{Query, TIME_RANGES};
 pub use self::reply::{Reply, Source, page_key};

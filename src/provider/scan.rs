@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Access, Client};
+use super::{Access, SearxngClient};
 use crate::config::Endpoint;
 use crate::sys::environment::Environment;
 use crate::sys::{http, parallel};
@@ -13,7 +13,7 @@ pub fn neighbour_of(dead: &Endpoint, ports: &[u16], timeout: Duration, env: &Env
     let look = |port: &u16| {
         let endpoint =
             Endpoint::parse(&format!("http://{}:{port}", url.host_str()?)).ok().filter(|other| other != dead)?;
-        let client = Client::new(endpoint, env).ok()?;
+        let client = SearxngClient::new(endpoint, env).ok()?;
         client.catalogue(&Access::default(), Instant::now() + timeout).ok().map(|_| client.endpoint().name())
     };
     parallel::map(ports, ports.len(), look).into_iter().flatten().next()

@@ -119,7 +119,7 @@ impl Policy {
 
 /// What this machine's look-up says about a name.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
+pub enum NameVerdict {
     /// At these addresses.
     Public(Vec<SocketAddr>),
     /// Another resolver will decide where it leads, so only a certificate can show that this is the public site.
@@ -128,7 +128,7 @@ pub enum Verdict {
     Private,
 }
 
-impl Verdict {
+impl NameVerdict {
     /// A direct connection goes only to the addresses that pass. A proxy may choose any of the name's addresses.
     pub fn of(addresses: &[SocketAddr], has_proxy: bool) -> Self {
         let those = |kind| addresses.iter().copied().filter(|it| AddressKind::of(it.ip()) == kind).collect::<Vec<_>>();
@@ -268,19 +268,19 @@ mod tests {
     #[test]
     fn a_name_is_judged_by_its_addresses() {
         let at = |list: &str| list.split_whitespace().map(|ip| SocketAddr::new(ip.parse().unwrap(), 443)).collect();
-        let (public, unknown) = (|list| Verdict::Public(at(list)), |list| Verdict::Unknown(at(list)));
+        let (public, unknown) = (|list| NameVerdict::Public(at(list)), |list| NameVerdict::Unknown(at(list)));
         for (answer, direct, behind_proxy) in [
             ("1.1.1.1 2606:4700::1", public("1.1.1.1 2606:4700::1"), public("1.1.1.1 2606:4700::1")),
             ("10.0.0.1 1.1.1.1", public("1.1.1.1"), unknown("")),
             ("fdfe:dcba:9876::7 198.18.0.7", unknown("198.18.0.7"), unknown("198.18.0.7")),
-            ("::ffff:10.0.0.1 fc00::1", Verdict::Private, Verdict::Private),
-            ("169.254.0.9 ::", Verdict::Private, Verdict::Private),
-            ("0.0.0.0 ::", Verdict::Private, unknown("")),
-            ("127.0.0.1 2001::1", Verdict::Private, unknown("")),
-            ("", Verdict::Private, unknown("")),
+            ("::ffff:10.0.0.1 fc00::1", NameVerdict::Private, NameVerdict::Private),
+            ("169.254.0.9 ::", NameVerdict::Private, NameVerdict::Private),
+            ("0.0.0.0 ::", NameVerdict::Private, unknown("")),
+            ("127.0.0.1 2001::1", NameVerdict::Private, unknown("")),
+            ("", NameVerdict::Private, unknown("")),
         ] {
             let addresses: Vec<_> = at(answer);
-            assert_eq!([false, true].map(|has_proxy| Verdict::of(&addresses, has_proxy)), [direct, behind_proxy]);
+            assert_eq!([false, true].map(|has_proxy| NameVerdict::of(&addresses, has_proxy)), [direct, behind_proxy]);
         }
     }
 }

@@ -40,7 +40,7 @@ pub struct Latest {
 
 /// That some of a copy was given to a caller. The newest is first.
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Record {
+struct GivenCopy {
     digest: u64,
     /// The offset at which the caller was told to go on.
     next_offset: Option<usize>,
@@ -48,7 +48,7 @@ struct Record {
 }
 
 /// The copy that an offset was counted in.
-pub struct Origin {
+pub struct OffsetOrigin {
     pub digest: u64,
     /// Two callers were given this offset, each for another copy.
     pub is_doubtful: bool,
@@ -94,7 +94,7 @@ impl PageCache {
 
     pub fn record(&self, digest: u64, next_offset: Option<usize>) {
         let _changing = locked(&CHANGING_RECORDS);
-        let (mut records, record) = (self.records(), Record { digest, next_offset, has_gone_on: false });
+        let (mut records, record) = (self.records(), GivenCopy { digest, next_offset, has_gone_on: false });
         if records.first() != Some(&record) {
             records.insert(0, record);
             records.truncate(MAX_RECORDS);
@@ -103,26 +103,26 @@ impl PageCache {
     }
 
     /// An offset that no part ended at is from an outline or a passage, so from the copy that was given last.
-    pub fn origin(&self, offset: usize) -> Option<Origin> {
+    pub fn origin(&self, offset: usize) -> Option<OffsetOrigin> {
         let _changing = locked(&CHANGING_RECORDS);
         let mut records = self.records();
-        let ends_there = |record: &Record| record.next_offset == Some(offset);
+        let ends_there = |record: &GivenCopy| record.next_offset == Some(offset);
         let digest = records.iter().find(|record| ends_there(record)).or(records.first())?.digest;
-        let is_waiting = |record: &Record| ends_there(record) && !record.has_gone_on;
+        let is_waiting = |record: &GivenCopy| ends_there(record) && !record.has_gone_on;
         let is_doubtful = records.iter().any(|record| is_waiting(record) && record.digest != digest);
         // The oldest, so that the doubt lasts for one reply to each of those callers at most.
         if let Some(record) = records.iter_mut().rfind(|record| is_waiting(record)) {
             record.has_gone_on = true;
             self.set_records(&records);
         }
-        Some(Origin { digest, is_doubtful })
+        Some(OffsetOrigin { digest, is_doubtful })
     }
 
-    fn records(&self) -> Vec<Record> {
+    fn records(&self) -> Vec<GivenCopy> {
         self.notes.get(&format!("records {}", self.key)).map(|found| found.value).unwrap_or_default()
     }
 
-    fn set_records(&self, records: &[Record]) {
+    fn set_records(&self, records: &[GivenCopy]) {
         self.notes.put(&format!("records {}", self.key), &records, RECORD_LIFE);
     }
 

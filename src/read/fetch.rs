@@ -20,14 +20,14 @@ use url::Url;
 
 use self::body::Received;
 pub use self::body::{MAX_BYTES, text_of};
-pub use self::client::Client;
+pub use self::client::PageClient;
 use self::client::Upgraded;
 pub use self::failure::{of_busy_reader, of_response, too_large};
 pub use self::limits::MemoryRoom;
 pub use self::merge::MergedReads;
 pub use self::trail::Trail;
-use super::document::{self, Download};
-use super::load::bot_check;
+use super::bot_check;
+use super::download::{self, Download};
 use crate::config::{BrowserChoice, Config};
 use crate::error::Result;
 use crate::home::Context;
@@ -36,12 +36,12 @@ use crate::sys::http::redirect::{self, Hop};
 use crate::sys::sync::Cancel;
 
 /// What one read may do, and until when. Dropping it closes the read's connections.
-pub struct Fetcher<'a> {
+pub struct PageFetcher<'a> {
     pub context: &'a Context,
     pub cancel: &'a Cancel,
     pub deadline: Instant,
     pub browser: BrowserChoice,
-    pub client: Arc<Client>,
+    pub client: Arc<PageClient>,
     pub progress: ReadProgress,
     /// For the large page that this read has in memory.
     pub room: RefCell<Option<MemoryRoom>>,
@@ -70,18 +70,18 @@ pub struct Validators {
 }
 
 /// The answer to one request.
-struct Answer {
+struct SiteResponse {
     url: Url,
     headers: HeaderMap,
     /// No body means that the page has not changed.
     hop: Hop<Option<Received>>,
 }
 
-impl<'a> Fetcher<'a> {
+impl<'a> PageFetcher<'a> {
     pub fn new(
         context: &'a Context,
         config: &Config,
-        client: Arc<Client>,
+        client: Arc<PageClient>,
         progress: ReadProgress,
         cancel: &'a Cancel,
     ) -> Self {
@@ -101,7 +101,7 @@ impl<'a> Fetcher<'a> {
     ) -> Result<Option<Fetched>> {
         self.progress.set_converting(false);
         let arrived = redirect::follow(url, trail::MAX_REDIRECTS, |url| -> Result<_> {
-            let Answer { url, headers, hop } = self.ask(url.clone(), trail, deadline, known)?;
+            let SiteResponse { url, headers, hop } = self.ask(url.clone(), trail, deadline, known)?;
             trail.keep_cookies(&url, &headers.get_all(header::SET_COOKIE).iter().map(text_of).collect::<Vec<_>>());
             Ok(match hop {
                 Hop::Redirect(target) => Hop::Redirect(trail.follow(&url, target.as_str())?),
@@ -120,7 +120,7 @@ impl<'a> Fetcher<'a> {
         Ok(())
     }
 
-    fn ask(&self, mut url: Url, trail: &Trail, deadline: Instant, known: Option<&Validators>) -> Result<Answer> {
+    fn ask(&self, mut url: Url, trail: &Trail, deadline: Instant, known: Option<&Validators>) -> Result<SiteResponse> {
         url.set_fragment(None);
         pauses::check(&self.pauses, &self.client, &url)?;
         let mut headers = trail.headers_for(&url);
@@ -149,7 +149,7 @@ impl<'a> Fetcher<'a> {
     }
 }
 
-impl Drop for Fetcher<'_> {
+impl Drop for PageFetcher<'_> {
     fn drop(&mut self) {
         self.client.close();
     }
@@ -174,7 +174,7 @@ impl Validators {
     }
 }
 
-fn exchange(client: &Client, pauses: &Cache, asked: Url, headers: HeaderMap) -> Result<Answer> {
+fn exchange(client: &PageClient, pauses: &Cache, asked: Url, headers: HeaderMap) -> Result<SiteResponse> {
     let is_conditional = headers.contains_key(header::IF_NONE_MATCH) || headers.contains_key(header::IF_MODIFIED_SINCE);
     let mut response = client.send(Method::GET, &asked, headers, &[])?;
     let url = response.extensions().get().map_or(asked, |Upgraded(url)| url.clone());
@@ -183,7 +183,7 @@ fn exchange(client: &Client, pauses: &Cache, asked: Url, headers: HeaderMap) -> 
         (Some(target), _) if !is_check => Hop::Redirect(target),
         (_, StatusCode::NOT_MODIFIED) if is_conditional => Hop::Arrived(None),
         (_, status) if status.is_success() && !is_check => {
-            document::check_type(&header_text(response.headers(), header::CONTENT_TYPE).unwrap_or_default())?;
+            download::check_type(&header_text(response.headers(), header::CONTENT_TYPE).unwrap_or_default())?;
             Hop::Arrived(Some(body::receive(&mut response, MAX_BYTES).map_err(|cause| client.failure(&url, cause))?))
         }
         _ => {
@@ -194,7 +194,7 @@ fn exchange(client: &Client, pauses: &Cache, asked: Url, headers: HeaderMap) -> 
             });
         }
     };
-    Ok(Answer { url, headers: std::mem::take(response.headers_mut()), hop })
+    Ok(SiteResponse { url, headers: std::mem::take(response.headers_mut()), hop })
 }
 
 pub fn header_text(headers: &HeaderMap, name: HeaderName) -> Option<String> {

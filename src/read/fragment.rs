@@ -13,7 +13,7 @@ const OFFSET_DIRECTIVE: &str = ":~:offset=";
 /// Forges put this before the ids in a rendered file, and a script takes it off.
 const FORGE_PREFIX: &str = "user-content-";
 
-pub struct Target {
+pub struct FragmentTarget {
     pub block: usize,
     pub offset: usize,
     /// Of a range of lines, the offset after its last.
@@ -23,7 +23,7 @@ pub struct Target {
 }
 
 /// Where the address points, or else the redirect that it led to, and what must be said about that.
-pub fn target_of(snapshot: &Snapshot, address: &str) -> (Option<Target>, Option<String>) {
+pub fn target_of(snapshot: &Snapshot, address: &str) -> (Option<FragmentTarget>, Option<String>) {
     let fragments = [address, &snapshot.document.url].map(|address| Some(address.trim().split_once('#')?.1));
     let Some(name) = fragments.into_iter().flatten().find(|name| !name.is_empty()) else { return (None, None) };
     if snapshot.document.via == Some(Via::Browser) && address::is_route(name) {
@@ -42,7 +42,7 @@ pub fn target_of(snapshot: &Snapshot, address: &str) -> (Option<Target>, Option<
 }
 
 /// `fragment` is as the address has it, without its `#`.
-pub fn find(page: &Snapshot, fragment: &str) -> Option<Target> {
+pub fn find(page: &Snapshot, fragment: &str) -> Option<FragmentTarget> {
     let (name, directives) = fragment.split_once(TEXT_DIRECTIVE).unwrap_or((fragment, ""));
     let mut texts = directives.split('&').filter_map(|directive| directive.strip_prefix("text="));
     texts.find_map(|text| quoted_text(page, text)).or_else(|| named(page, name))
@@ -74,7 +74,7 @@ pub fn find_slug(page: &Snapshot, name: &str) -> Option<usize> {
     nth_with(name, slug, 0).or_else(repeated).or_else(|| nth_with(name, letters, 0))
 }
 
-fn named(page: &Snapshot, written: &str) -> Option<Target> {
+fn named(page: &Snapshot, written: &str) -> Option<FragmentTarget> {
     let document = &page.document;
     let name = &*percent_decode_str(written).decode_utf8_lossy();
     let spellings = [written.to_owned(), name.to_owned(), format!("{FORGE_PREFIX}{name}")];
@@ -92,7 +92,7 @@ fn named(page: &Snapshot, written: &str) -> Option<Target> {
         .or_else(|| name.eq_ignore_ascii_case("top").then_some(0));
     let left_out = || {
         let next = *spellings.iter().find_map(|spelling| document.left_out.get(spelling))?;
-        Some(Target { is_left_out: true, ..start_of(page, next, 0) })
+        Some(FragmentTarget { is_left_out: true, ..start_of(page, next, 0) })
     };
     lines(page, name).or(block.map(|block| start_of(page, block, 0))).or_else(left_out)
 }
@@ -116,7 +116,7 @@ fn pdf_place(page: &Snapshot, orders: &str) -> Option<usize> {
 }
 
 /// `L10`, `L10-L20`, `L10-20` or `L10C5-L20C8`.
-fn lines(page: &Snapshot, name: &str) -> Option<Target> {
+fn lines(page: &Snapshot, name: &str) -> Option<FragmentTarget> {
     let number = |text: &str| text.trim_start_matches('L').split('C').next()?.parse::<usize>().ok();
     let range = name.strip_prefix('L')?;
     let (first, last) = match range.split_once('-') {
@@ -129,11 +129,11 @@ fn lines(page: &Snapshot, name: &str) -> Option<Target> {
     let is_exact = page.blocks()[target.block].kind == Kind::Lines;
     let after_last =
         last.filter(|last| is_exact && *last >= first).and_then(|last| start_of_line(last.checked_add(1)?));
-    Some(Target { end: after_last.map(|after| after.offset), ..target })
+    Some(FragmentTarget { end: after_last.map(|after| after.offset), ..target })
 }
 
 /// `[prefix-,]start[,end][,-suffix]`. The prefix and the suffix tell equal texts apart, but may be in other blocks.
-fn quoted_text(page: &Snapshot, directive: &str) -> Option<Target> {
+fn quoted_text(page: &Snapshot, directive: &str) -> Option<FragmentTarget> {
     let decoded = |text: &str| letters(&percent_decode_str(text).decode_utf8_lossy());
     let mut fields: Vec<_> = directive.split(',').collect();
     let suffix = fields.pop_if(|last| last.starts_with('-')).map(decoded).unwrap_or_default();
@@ -174,6 +174,6 @@ fn letters(text: &str) -> String {
     fold(text).replace(|letter: char| !letter.is_alphanumeric(), "")
 }
 
-fn start_of(page: &Snapshot, block: usize, byte: usize) -> Target {
-    Target { block, offset: page.offset(block, byte), end: None, is_left_out: false }
+fn start_of(page: &Snapshot, block: usize, byte: usize) -> FragmentTarget {
+    FragmentTarget { block, offset: page.offset(block, byte), end: None, is_left_out: false }
 }

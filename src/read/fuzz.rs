@@ -5,7 +5,7 @@ use std::io::{Cursor, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
-use super::document::Download;
+use super::download::Download;
 use super::load::examine::{self, Task};
 
 /// An `archive` is its parts' names and contents, all parted by NULs, since a mutated zip file fails its checksums.

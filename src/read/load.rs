@@ -1,7 +1,6 @@
 //! From an address to a document. When the page's own HTML has no content, its Markdown alternate, the data in it
 //! and the user's browser are tried, in that order.
 
-pub mod bot_check;
 pub mod browser;
 pub mod detour;
 mod embedded;
@@ -10,6 +9,7 @@ mod feed;
 mod forge;
 mod refresh;
 mod shell;
+pub mod worker;
 
 use std::sync::LazyLock;
 use std::time::Instant;
@@ -18,9 +18,10 @@ use url::Url;
 
 use self::examine::{Reading, Task, Thin};
 use self::shell::Scripts;
-use super::document::{self, Document, Download, Kind, Via};
-use super::fetch::{self, Fetched, Fetcher, Trail, Validators};
-use super::worker::{self, Standby};
+use self::worker::Standby;
+use super::document::{Document, Kind, Via};
+use super::download::{self, Download};
+use super::fetch::{self, Fetched, PageFetcher, Trail, Validators};
 use crate::config::BrowserChoice;
 use crate::error::{Code, Error, Result};
 use crate::sys::sync::Semaphore;
@@ -44,13 +45,13 @@ pub enum Loaded {
 
 /// One read under way.
 struct Load<'a> {
-    fetcher: &'a Fetcher<'a>,
+    fetcher: &'a PageFetcher<'a>,
     trail: Trail,
     standby: Standby,
 }
 
 /// With `is_raw`, the document is the body as text, unconverted.
-pub fn load(fetcher: &Fetcher, url: Url, is_raw: bool, known: Option<&Validators>) -> Result<Loaded> {
+pub fn load(fetcher: &PageFetcher, url: Url, is_raw: bool, known: Option<&Validators>) -> Result<Loaded> {
     browser::remove_leftovers(fetcher.context);
     let task = if is_raw { Task::Source } else { Task::Content };
     Load { fetcher, trail: Trail::starting_at(&url), standby: Standby::begin() }.run(url, task, known)
@@ -105,7 +106,7 @@ impl Load<'_> {
         let deadline = now + self.fetcher.deadline.saturating_duration_since(now) / 2;
         let fetched = self.fetcher.get(url, &mut self.trail.clone(), deadline, None)?;
         // Apps answer every address with their shell, and forges with their sign-in page.
-        if let Some(file) = fetched.filter(|it| !document::is_html(&document::media_type(&it.download)))
+        if let Some(file) = fetched.filter(|it| !download::is_html(&download::media_type(&it.download)))
             && let Reading::Whole(document) = self.convert(file, task)?
         {
             return Ok(document);

@@ -2,9 +2,12 @@
 
 mod address;
 mod batch;
+mod bot_check;
 mod budget;
 mod cache;
+mod convert;
 mod document;
+mod download;
 mod fetch;
 mod formats;
 mod fragment;
@@ -22,13 +25,13 @@ mod request;
 mod snapshot;
 mod sources;
 mod view;
-pub mod worker;
 
 use serde_json::json;
 
 pub use self::batch::{BatchEntry, PageBatch};
 pub use self::budget::MAX_CHARS;
 pub use self::load::browser::finding as browser_finding;
+pub use self::load::worker;
 pub use self::page::{Page, ReadError};
 pub use self::reader::Reader;
 use self::reader::WantedCopy;

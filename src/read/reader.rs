@@ -7,7 +7,7 @@ use url::Url;
 
 use super::address;
 use super::cache::{Latest, PageCache};
-use super::fetch::{Client, Fetcher, MemoryRoom, MergedReads, ReadProgress};
+use super::fetch::{MemoryRoom, MergedReads, PageClient, PageFetcher, ReadProgress};
 use super::load::{self, Loaded};
 use super::snapshot::Snapshot;
 use crate::config::Config;
@@ -18,7 +18,7 @@ use crate::sys::sync::Cancel;
 /// What the reads of one process share.
 #[derive(Clone, Default)]
 pub struct Reader {
-    under_way: Arc<MergedReads<Found>>,
+    under_way: Arc<MergedReads<FoundCopy>>,
 }
 
 /// Which copy of which page a read needs.
@@ -51,7 +51,7 @@ pub enum OffsetFit {
 }
 
 #[derive(Clone)]
-struct Found {
+struct FoundCopy {
     snapshot: Arc<Snapshot>,
     was_stored: bool,
     room: Option<Arc<MemoryRoom>>,
@@ -59,7 +59,7 @@ struct Found {
 
 /// One attempt to get a copy.
 struct Lookup<'a> {
-    fetcher: &'a Fetcher<'a>,
+    fetcher: &'a PageFetcher<'a>,
     cache: &'a PageCache,
     url: &'a Url,
     is_raw: bool,
@@ -68,7 +68,7 @@ struct Lookup<'a> {
 impl Reader {
     /// Whether the address is of the user's own network, and so not for others to see.
     pub fn is_private(context: &Context, config: &Config, url: &str) -> Result<bool> {
-        Ok(Client::new(context, config)?.is_private(&address::parse(url)?))
+        Ok(PageClient::new(context, config)?.is_private(&address::parse(url)?))
     }
 
     pub(super) fn copy(
@@ -89,7 +89,7 @@ impl Reader {
         progress: ReadProgress,
         cancel: &Cancel,
     ) -> Result<PageCopy> {
-        let client = Arc::new(Client::new(context, config)?);
+        let client = Arc::new(PageClient::new(context, config)?);
         let url = address::parse(address)?;
         // A page that was read while its host or the browser was allowed must not outlive that permission.
         let key = format!("{url} {is_raw} {:?} {}", config.browser, client.rules_for(&url));
@@ -98,10 +98,10 @@ impl Reader {
         let digest = origin.as_ref().map(|origin| origin.digest);
 
         let same_read = format!("{} {digest:?} {} {}", cache.key(), config.timeout_ms, config.cache_ms);
-        let Found { snapshot, was_stored, room } = self.under_way.run(&same_read, cancel, |cancel| {
-            let fetcher = Fetcher::new(context, config, client, progress, cancel);
+        let FoundCopy { snapshot, was_stored, room } = self.under_way.run(&same_read, cancel, |cancel| {
+            let fetcher = PageFetcher::new(context, config, client, progress, cancel);
             let (snapshot, was_stored) = Lookup { fetcher: &fetcher, cache: &cache, url: &url, is_raw }.find(digest)?;
-            Ok(Found { snapshot: Arc::new(snapshot), was_stored, room: fetcher.room.take().map(Arc::new) })
+            Ok(FoundCopy { snapshot: Arc::new(snapshot), was_stored, room: fetcher.room.take().map(Arc::new) })
         })?;
         let fit = match origin {
             None if offset > 0 => OffsetFit::Unknown,

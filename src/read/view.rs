@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::document::Kind;
-use super::fragment::{self, Target};
+use super::fragment::{self, FragmentTarget};
 use super::page::{Page, THIRD_PARTY};
 use super::passages::{self, Haystack};
 use super::reader::{OffsetFit, PageCopy};
@@ -35,7 +35,7 @@ pub struct PageView<'a> {
     pub copy: PageCopy,
     request: &'a ReadRequest,
     offset: usize,
-    target: Option<Target>,
+    target: Option<FragmentTarget>,
     /// About the copy and the fragment.
     notices: Vec<String>,
 }

@@ -7,14 +7,14 @@ use crate::instance::Call;
 use crate::instance::roster::ServerLine;
 use crate::provider::{Query, Reply, Source};
 
-pub struct Job<'a> {
+pub struct SearchJob<'a> {
     pub query: Query,
     pub sites: Sites,
     pub is_fresh: bool,
     pub on_sources: &'a dyn Fn(&[Source]),
 }
 
-impl Job<'_> {
+impl SearchJob<'_> {
     /// Leaves what this caller asked for.
     pub fn narrow(&self, reply: &mut Reply, config: &Config) {
         self.sites.enforce(reply);

@@ -23,8 +23,10 @@ pub fn record(call: &Call, query: &Query, outcome: &Result<Reply>, took: Duratio
     let layout = &call.context.layout;
     static WRITING: Mutex<()> = Mutex::new(());
     let _writing = locked(&WRITING);
-    conform(layout, call.config.request_log).log_error();
-    if call.config.request_log == RequestLog::Off || !layout.profile().is_dir() {
+    if call.config.request_log == RequestLog::Off {
+        return conform(layout, RequestLog::Off).log_error();
+    }
+    if !layout.profile().is_dir() {
         return;
     }
     let to = match call.instance().kind {

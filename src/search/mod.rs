@@ -15,7 +15,7 @@ mod whole;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
-use self::job::Job;
+use self::job::SearchJob;
 use self::pace::Pacer;
 use self::race::Stragglers;
 pub use self::request::{CallCredential, Request};
@@ -71,7 +71,7 @@ impl Searcher {
         let began = Instant::now();
         let is_fresh = request.fresh == Some(true);
         let (config, query, sites) = request.resolve(options)?;
-        let job = Job { query, sites, is_fresh, on_sources };
+        let job = SearchJob { query, sites, is_fresh, on_sources };
         let deadline = began + Duration::from_millis(config.timeout_ms);
         let call = Call { context, config: &config, cancel, deadline };
         let outcome = self.shared(&call, &job);
@@ -92,7 +92,7 @@ impl Searcher {
     }
 
     /// The reply from the cache, from the same search in flight in this process, or else from the server.
-    fn shared(&self, call: &Call, job: &Job) -> Result<Reply> {
+    fn shared(&self, call: &Call, job: &SearchJob) -> Result<Reply> {
         let key = self.cache_key(call, job)?;
         if let Some(reply) = cached(call, job, &key) {
             return Ok(reply);
@@ -113,7 +113,7 @@ impl Searcher {
     }
 
     /// Another process may be making the same search. Either may start the server, which changes the key.
-    fn send_once(&self, call: &Call, job: &Job) -> Result<Reply> {
+    fn send_once(&self, call: &Call, job: &SearchJob) -> Result<Reply> {
         let (cache, asked) = (cache_of(call), format!("{:?} {:?}", call.config.base_url, job.query));
         // Half of the time is kept for the search itself.
         let patience = Instant::now() + call.time_left() / 2;
@@ -128,7 +128,7 @@ impl Searcher {
         Ok(reply)
     }
 
-    fn send(&self, call: &Call, job: &Job) -> Result<Reply> {
+    fn send(&self, call: &Call, job: &SearchJob) -> Result<Reply> {
         let is_paced = call.instance().kind == InstanceKind::External;
         let _turn = is_paced.then(|| self.pacer.wait_for_turn(call)).transpose()?;
         // The pool gets the reply even if all engines failed, since their crashes may call for mending the runtime.
@@ -144,7 +144,7 @@ impl Searcher {
     }
 
     /// Changes whenever the same query could get another reply.
-    fn cache_key(&self, call: &Call, job: &Job) -> Result<String> {
+    fn cache_key(&self, call: &Call, job: &SearchJob) -> Result<String> {
         let (config, layout) = (call.config, &call.context.layout);
         let files = [config.settings_file(layout), layout.engine_keys()].map(|file| disk::modified(&file));
         let engines = (config.engines_per_search, &config.reserve_engines, files);
@@ -158,7 +158,7 @@ fn cache_of(call: &Call) -> Cache {
     Cache::open(layout, CacheKind::Replies, call.config.cache_ms > 0 && layout.profile().is_dir())
 }
 
-fn cached(call: &Call, job: &Job, key: &str) -> Option<Reply> {
+fn cached(call: &Call, job: &SearchJob, key: &str) -> Option<Reply> {
     let is_recent = |found: &Cached<Reply>| found.age < Duration::from_millis(call.config.cache_ms);
     let Cached { value: mut reply, age } = cache_of(call).get(key).filter(|found| !job.is_fresh && is_recent(found))?;
     for failed in &mut reply.failed_engines {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::explain::Aftermath;
 use super::fuse::fuse;
-use super::job::{Job, spelled};
+use super::job::{SearchJob, spelled};
 use super::junk::Judgement;
 use super::schedule::{End, EngineRequest, Schedule};
 use crate::error::{Error, Result};
@@ -33,7 +33,7 @@ pub struct Finish {
 
 struct EngineRace<'a> {
     call: &'a Call<'a>,
-    job: &'a Job<'a>,
+    job: &'a SearchJob<'a>,
     query: &'a Query,
     roster: Arc<Roster>,
     line: Arc<ServerLine>,
@@ -46,7 +46,13 @@ struct EngineRace<'a> {
 /// A request's index and what came of it.
 type Arrival = Result<(usize, Reply, Option<ListOutcome>)>;
 
-pub fn run(call: &Call, connection: &Connection, mut roster: Roster, job: &Job, late: &Stragglers) -> Result<Finish> {
+pub fn run(
+    call: &Call,
+    connection: &Connection,
+    mut roster: Roster,
+    job: &SearchJob,
+    late: &Stragglers,
+) -> Result<Finish> {
     let line = roster.line(connection);
     let (query, _) = spelled(call, &line, &job.query)?;
     if !roster.contenders(&query).iter().any(|contender| contender.role.is_main()) {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use super::choice::Choice;
+use super::choice::PlainChoice;
 use crate::config::Config;
 use crate::error::{IoContext, Result};
 use crate::home::{Context, Layout};
@@ -32,14 +32,14 @@ pub fn test_engines(context: &Context, names: &[String]) -> Result<()> {
 /// Called when the server is used, since a client of the plain address has no engine tested.
 pub fn test_engines_if_due(context: &Context) -> Result<()> {
     let now = jiff::Timestamp::now().as_second();
-    let next_test_at = Choice::read(&context.layout)?.and_then(|choice| choice.next_test_at);
+    let next_test_at = PlainChoice::read(&context.layout)?.and_then(|choice| choice.next_test_at);
     if next_test_at.is_some_and(|time| time <= now) { test_engines(context, &[]) } else { Ok(()) }
 }
 
 /// Called when the server has started: an edit of the user's files ends the choice of engines until it is made again.
 pub fn renew_choice(context: &Context) -> Result<()> {
-    let has_ended = |choice: Choice| choice.changes_engines() && !choice.basis.holds();
-    if Choice::read(&context.layout)?.is_some_and(has_ended) { test_engines(context, &[]) } else { Ok(()) }
+    let has_ended = |choice: PlainChoice| choice.changes_engines() && !choice.basis.holds();
+    if PlainChoice::read(&context.layout)?.is_some_and(has_ended) { test_engines(context, &[]) } else { Ok(()) }
 }
 
 /// Called when the server is used, so that nothing has to wake up for it.

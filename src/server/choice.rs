@@ -13,7 +13,7 @@ const FORMAT: u64 = 1;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Choice {
+pub struct PlainChoice {
     /// The user's files from which it follows, with their digests. An edit may rule an engine out, so it ends the choice.
     pub basis: Basis,
     /// The general engines to ask although the settings have them off, and the reverse.
@@ -27,7 +27,7 @@ pub struct Choice {
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Basis(BTreeMap<PathBuf, String>);
 
-impl Choice {
+impl PlainChoice {
     pub fn path(layout: &Layout) -> PathBuf {
         layout.state().join("choice.json")
     }

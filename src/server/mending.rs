@@ -25,7 +25,7 @@ type Log<'a> = &'a dyn Fn(&str);
 /// The last line of `--mend`.
 #[derive(Deserialize)]
 #[serde(tag = "event", rename_all = "camelCase")]
-enum Verdict {
+enum MendingOutcome {
     Whole,
     Mended { message: String },
     Error(Error),
@@ -79,16 +79,16 @@ impl RuntimeFiles<'_> {
     fn mend(&self, log: Log) -> Result<bool> {
         let built_at = Inventory::built_at(&self.root());
         match self.ask_another_process() {
-            Ok(Verdict::Whole) => disk::replace(&self.stamp(), b"").log_error(),
-            Ok(Verdict::Mended { message }) => log(&message),
-            Ok(Verdict::Error(damage)) => return Err(damage),
+            Ok(MendingOutcome::Whole) => disk::replace(&self.stamp(), b"").log_error(),
+            Ok(MendingOutcome::Mended { message }) => log(&message),
+            Ok(MendingOutcome::Error(damage)) => return Err(damage),
             Err(error) => log(&format!("the runtime's files could not be checked: {error}")),
         }
         Ok(Inventory::built_at(&self.root()) != built_at)
     }
 
     /// That one finishes the work even if a search gives up, and keeps a supervisor's memory small.
-    fn ask_another_process(&self) -> Result<Verdict> {
+    fn ask_another_process(&self) -> Result<MendingOutcome> {
         let mut command = background::command(self.context);
         command.args(["--json", "--mend", &self.install.runtime]).stdout(Stdio::piped());
         process::log_start(&command);

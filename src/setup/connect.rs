@@ -3,12 +3,11 @@
 use serde_json::json;
 
 use super::request::{Goal, SavedOptions, SetupRequest, Wanted};
-use crate::agents::clients::{CLIENTS, Client, ClientChoice, ClientGoal};
+use crate::agents::clients::{CLIENTS, ClientChoice, ClientGoal, McpClient};
 use crate::agents::dsh::{self, DshGoal};
 use crate::config::{Config, closest, same_key};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
-use crate::instance::InstanceKind;
 
 const DSH: &str = "dsh";
 
@@ -33,7 +32,7 @@ pub fn connect(context: &Context, names: &[String]) -> Result<SetupRequest> {
         let hint = format!("install one, or name it: {}", agent_names().collect::<Vec<_>>().join(", "));
         return Err(Error::new(Code::AgentFailed, "no agent was found on this machine", hint));
     }
-    let must_install = InstanceKind::of(&config) == InstanceKind::Managed && !context.layout.receipt().exists();
+    let must_install = config.is_managed() && !context.layout.receipt().exists();
     let base = match must_install {
         true => Wanted::everything(Goal::Prepared),
         false => Wanted { saved: SavedOptions::Flags, binary: true, ..Wanted::default() },
@@ -64,7 +63,7 @@ fn select(names: &[String]) -> Result<(ClientChoice, bool)> {
         return Ok((ClientChoice::All, false));
     }
     let is = |typed: &str, known: &str| same_key(&typed.replace(' ', ""), &known.replace(' ', ""));
-    let mut clients = Vec::<&Client>::new();
+    let mut clients = Vec::<&McpClient>::new();
     let mut names_dsh = false;
     for name in names {
         match CLIENTS.iter().find(|client| is(name, client.name) || is(name, client.title)) {

@@ -3,7 +3,7 @@
 use super::user_files::{self, Salvage};
 use crate::config::Config;
 use crate::error::{Code, Remedy, Result};
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::home::Context;
 use crate::runtime::receipt::{Install, Revision};
 use crate::runtime::store;

@@ -7,7 +7,6 @@ use super::request::{Goal, RuntimeGoal, SavedOptions, ServerGoal, SetupRequest};
 use crate::config::{Config, File, Layers, OptionChange, Values};
 use crate::error::Result;
 use crate::home::{Context, DEFAULT_PROFILE};
-use crate::instance::InstanceKind;
 use crate::server::service;
 use crate::sys::http::authorities;
 
@@ -36,7 +35,7 @@ pub fn resolve(context: &Context, request: &mut SetupRequest) -> Result<Config> 
             }
         }
     }
-    if request.wanted.server == ServerGoal::Running && InstanceKind::of(&config) == InstanceKind::External {
+    if request.wanted.server == ServerGoal::Running && !config.is_managed() {
         request.wanted = request.wanted.clone().without_server();
     }
     options(context, request)
@@ -67,7 +66,7 @@ fn from_variables(context: &Context, config: &Config) -> Vec<(&'static str, Valu
         .collect();
     if let Some((_, file)) = authorities::named_file(&context.env)
         && file.is_file()
-        && InstanceKind::of(config) == InstanceKind::Managed
+        && config.is_managed()
     {
         found.push(("caFile", json!(file.to_string_lossy())));
     }
@@ -84,7 +83,7 @@ pub fn named_repository(context: &Context, config: &Config) -> Option<(&'static 
 fn from_script_install(context: &Context, config: &Config) -> Result<Vec<(&'static str, Value)>> {
     let layout = &context.layout;
     let is_new = config.settings.is_none() && !layout.settings().exists() && !layout.receipt().exists();
-    let is_heir = layout.profile_name() == DEFAULT_PROFILE && InstanceKind::of(config) == InstanceKind::Managed;
+    let is_heir = layout.profile_name() == DEFAULT_PROFILE && config.is_managed();
     let script = if is_new && is_heir { service::script_install(context)? } else { None };
     let Some(script) = script else { return Ok(Vec::new()) };
     context.events.notice(format!("Taking over the settings and port of {}", script.settings.display()));

@@ -6,7 +6,7 @@ use super::pins;
 use crate::config::Config;
 use crate::error::{Code, Error, Remedy, Result};
 use crate::home::Context;
-use crate::runtime::download::{DownloadFailure, DownloadSource, Location, Origin, Place};
+use crate::runtime::download::{DownloadFailure, DownloadSource, FileLocation, Location, Origin};
 use crate::runtime::manifest::{Artifact, ArtifactKind, Manifest};
 use crate::settings::proxy;
 use crate::sys::http::ProxyRule;
@@ -28,7 +28,7 @@ pub struct Supply {
     pub source: DownloadSource,
     config: Option<Config>,
     offline: bool,
-    python_mirror: Option<Place>,
+    python_mirror: Option<FileLocation>,
     out_of_reach: Vec<ArtifactKind>,
     /// `update` did not take its files from the chosen source, so they may come from where it found them.
     is_update: bool,
@@ -41,7 +41,7 @@ impl Supply {
     }
 
     pub fn of(context: &Context, manifest: Manifest, config: &Config, offline: bool) -> Result<Self> {
-        let python_mirror = context.env.get("UV_PYTHON_INSTALL_MIRROR").map(Place::parse).transpose();
+        let python_mirror = context.env.get("UV_PYTHON_INSTALL_MIRROR").map(FileLocation::parse).transpose();
         let python_mirror = python_mirror.map_err(|error| {
             Error::new(Code::InvalidConfig, "UV_PYTHON_INSTALL_MIRROR is not an address", error.hint)
         })?;
@@ -91,12 +91,12 @@ impl Supply {
             .map(|folder| Origin::Direct(Location::Checkout { folder, commit: searxng.commit.clone() }));
         let origin = match (self.source_of(file), file.kind) {
             _ if self.has_given_up_on(file.kind) => None,
-            (DownloadSource::Mirror(Place::Disk(folder)), ArtifactKind::Searxng)
+            (DownloadSource::Mirror(FileLocation::Disk(folder)), ArtifactKind::Searxng)
                 if !folder.join(&file.name).exists() =>
             {
                 checkout
             }
-            (DownloadSource::Mirror(Place::Disk(folder)), ArtifactKind::Python)
+            (DownloadSource::Mirror(FileLocation::Disk(folder)), ArtifactKind::Python)
                 if folder.is_dir() && !folder.join(&file.name).exists() =>
             {
                 None
@@ -135,7 +135,7 @@ impl Supply {
         }
         let alternative = |failed: &BuildFailure| {
             let unreachable = self.source == DownloadSource::Auto && failed.failure.error.code == Code::DownloadFailed;
-            let lacking = matches!(self.source, DownloadSource::Mirror(Place::Web(_))) && failed.failure.absent;
+            let lacking = matches!(self.source, DownloadSource::Mirror(FileLocation::Web(_))) && failed.failure.absent;
             match failed.kind.filter(|kind| (unreachable || lacking) && !self.has_given_up_on(*kind))? {
                 ArtifactKind::Python if lacking => {
                     Some("The mirror has no Python, so this machine's is used".to_owned())
@@ -159,8 +159,8 @@ impl Supply {
 
     fn source_of(&self, file: &Artifact) -> &DownloadSource {
         let lacks_it = match &self.source {
-            DownloadSource::Mirror(Place::Disk(folder)) => !folder.join(&file.name).exists(),
-            DownloadSource::Mirror(Place::Web(_)) => self.mirror_lacks_update,
+            DownloadSource::Mirror(FileLocation::Disk(folder)) => !folder.join(&file.name).exists(),
+            DownloadSource::Mirror(FileLocation::Web(_)) => self.mirror_lacks_update,
             _ => true,
         };
         let is_of_update = self.is_update && matches!(file.kind, ArtifactKind::Searxng | ArtifactKind::Wheel);
@@ -172,11 +172,13 @@ impl Supply {
         if let Some(mirror) = &self.python_mirror {
             return Some(Location::Mirror(mirror.join(&python.release)));
         }
-        let address =
-            |mirror: &String| match Place::Web(Url::parse(mirror).ok()?).join(&python.release).join(&file.name) {
-                Place::Web(url) => Some(url),
-                Place::Disk(_) => None,
-            };
+        let address = |mirror: &String| match FileLocation::Web(Url::parse(mirror).ok()?)
+            .join(&python.release)
+            .join(&file.name)
+        {
+            FileLocation::Web(url) => Some(url),
+            FileLocation::Disk(_) => None,
+        };
         Some(python.mirrors.iter().filter_map(address).collect::<Vec<_>>())
             .filter(|urls| !urls.is_empty())
             .map(Location::Upstream)

@@ -8,7 +8,6 @@ use serde::Serialize;
 use crate::config::{Config, Credential, File};
 use crate::error::{Code, Result};
 use crate::home::Context;
-use crate::instance::InstanceKind;
 use crate::server::supervisor;
 use crate::settings;
 use crate::sys::disk::{self, user_file};
@@ -37,8 +36,7 @@ pub fn observe(context: &Context, config: &Config) -> Result<Vec<Salvage>> {
         let outcome = "store each again with `searxng-bootstrap config set apiKey`";
         Salvage { path: layout.credentials(), problem: fault.message, outcome, text: None }
     });
-    let uses_own =
-        InstanceKind::of(config) == InstanceKind::Managed && config.settings_file(layout) == layout.settings();
+    let uses_own = config.is_managed() && config.settings_file(layout) == layout.settings();
     let settings = if uses_own { damaged_settings(context)? } else { None };
     Ok([options, credentials, settings].into_iter().flatten().collect())
 }

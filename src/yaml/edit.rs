@@ -7,28 +7,28 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::tree::{Child, Form, Node};
-use super::{Document, Part, render};
+use super::{Document, PathStep, render};
 
-pub fn set(document: &Document, path: &[Part], meant: &Value) -> Vec<String> {
-    let place = Place::find(document, path);
+pub fn set(document: &Document, path: &[PathStep], meant: &Value) -> Vec<String> {
+    let place = LocatedNode::find(document, path);
     let (reached, missing) = path.split_at(place.entries.len());
     let value = within(meant, reached);
     match missing.first() {
         None if document.get(path) == Some(value) => vec![document.text.clone()],
         Some(part) if place.takes_entries(value) => {
-            let key = if let Part::Key(key) = *part { Some(key) } else { None };
+            let key = if let PathStep::Key(key) = *part { Some(key) } else { None };
             place.insert(key, within(value, &[*part]))
         }
         _ => vec![place.replace(value)],
     }
 }
 
-pub fn remove(document: &Document, path: &[Part], meant: &Value) -> Vec<String> {
-    let parent = Place::find(document, &path[..path.len() - 1]);
+pub fn remove(document: &Document, path: &[PathStep], meant: &Value) -> Vec<String> {
+    let parent = LocatedNode::find(document, &path[..path.len() - 1]);
     let (entries, _) = document.tree.follow(path);
     let siblings = &parent.node.entries;
     let found = entries.get(path.len() - 1).and_then(|entry| siblings.iter().position(|one| one.start == entry.start));
-    let keeps_a_form = siblings.len() > 1 || parent.node.form == Form::Flow || matches!(path, [Part::Key(_)]);
+    let keeps_a_form = siblings.len() > 1 || parent.node.form == Form::Flow || matches!(path, [PathStep::Key(_)]);
     match found {
         Some(index) if keeps_a_form => parent.delete(index),
         // The last entry goes, or one that an alias brought.
@@ -36,23 +36,23 @@ pub fn remove(document: &Document, path: &[Part], meant: &Value) -> Vec<String> 
     }
 }
 
-fn within<'a>(value: &'a Value, path: &[Part]) -> &'a Value {
+fn within<'a>(value: &'a Value, path: &[PathStep]) -> &'a Value {
     path.iter().fold(value, |value, part| match *part {
-        Part::Key(key) => &value[key],
-        Part::Index(index) => &value[index],
+        PathStep::Key(key) => &value[key],
+        PathStep::Index(index) => &value[index],
     })
 }
 
 /// A node, with the entries that lead to it.
-struct Place<'a> {
+struct LocatedNode<'a> {
     document: &'a Document,
     text: &'a str,
     entries: Vec<&'a Child>,
     node: &'a Node,
 }
 
-impl<'a> Place<'a> {
-    fn find(document: &'a Document, path: &[Part]) -> Self {
+impl<'a> LocatedNode<'a> {
+    fn find(document: &'a Document, path: &[PathStep]) -> Self {
         let (entries, node) = document.tree.follow(path);
         Self { document, text: &document.text, entries, node }
     }

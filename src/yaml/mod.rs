@@ -21,13 +21,13 @@ use crate::error::{Code, Error};
 
 /// One step into a document. `path!["engines", 0, "name"]` makes a slice of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Part<'a> {
+pub enum PathStep<'a> {
     Key(&'a str),
     Index(usize),
 }
 
 macro_rules! parts {
-    ($($part:expr),* $(,)?) => { &[$($crate::yaml::Part::from($part)),*] };
+    ($($part:expr),* $(,)?) => { &[$($crate::yaml::PathStep::from($part)),*] };
 }
 pub(crate) use parts as path;
 
@@ -42,7 +42,7 @@ pub struct Fault {
 /// Whose reading counts. They differ on a `|` or `>` text that ends a file with no final line break:
 /// js-yaml, which DSH uses, adds one to the value.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reading {
+pub enum YamlDialect {
     PyYaml,
     JsYaml,
 }
@@ -52,17 +52,17 @@ const MAX_REPEATED_KEYS: usize = 100;
 #[derive(Clone)]
 pub struct Document {
     text: String,
-    reading: Reading,
+    reading: YamlDialect,
     tree: Tree,
 }
 
 impl Document {
     /// An empty or comments-only text is a document whose value is null.
     pub fn parse(bytes: impl AsRef<[u8]>) -> Result<Self, Fault> {
-        Self::parse_as(Reading::PyYaml, bytes.as_ref())
+        Self::parse_as(YamlDialect::PyYaml, bytes.as_ref())
     }
 
-    pub fn parse_as(reading: Reading, bytes: &[u8]) -> Result<Self, Fault> {
+    pub fn parse_as(reading: YamlDialect, bytes: &[u8]) -> Result<Self, Fault> {
         let text = str::from_utf8(bytes).map_err(|cause| Fault {
             line: line_at(bytes, cause.valid_up_to()),
             message: "the text is not UTF-8".into(),
@@ -80,15 +80,15 @@ impl Document {
         &self.tree.value
     }
 
-    pub fn get(&self, path: &[Part]) -> Option<&Value> {
+    pub fn get(&self, path: &[PathStep]) -> Option<&Value> {
         path.iter().try_fold(self.value(), |value, part| match *part {
-            Part::Key(key) => value.get(key),
-            Part::Index(index) => value.get(index),
+            PathStep::Key(key) => value.get(key),
+            PathStep::Index(index) => value.get(index),
         })
     }
 
     /// The line of the key or item at `path`, or of its nearest parent that is written out.
-    pub fn line(&self, path: &[Part]) -> usize {
+    pub fn line(&self, path: &[PathStep]) -> usize {
         let (entries, _) = self.tree.follow(path);
         line_at(self.text.as_bytes(), entries.last().map_or(0, |entry| entry.start))
     }
@@ -104,33 +104,33 @@ impl Document {
     }
 
     /// Missing parents become mappings. An index one past a list's end appends.
-    pub fn set(&mut self, path: &[Part], value: &Value) -> Result<(), Fault> {
+    pub fn set(&mut self, path: &[PathStep], value: &Value) -> Result<(), Fault> {
         let mut meant = self.value().clone();
         *slot(&mut meant, path).ok_or_else(|| self.refusal(path))? = value.clone();
         self.adopt(edit::set(self, path, &meant), &meant, path)
     }
 
     /// Adds an item to the list at `path`, which may be missing, null or `[]`.
-    pub fn append(&mut self, path: &[Part], item: &Value) -> Result<(), Fault> {
+    pub fn append(&mut self, path: &[PathStep], item: &Value) -> Result<(), Fault> {
         let length = self.get(path).and_then(Value::as_array).map_or(0, Vec::len);
-        self.set(&[path, &[Part::Index(length)]].concat(), item)
+        self.set(&[path, &[PathStep::Index(length)]].concat(), item)
     }
 
     /// Says whether there was something to remove. Comments stay. A list that loses its last
     /// item becomes `[]`, and a mapping below the top `{}`.
-    pub fn remove(&mut self, path: &[Part]) -> Result<bool, Fault> {
+    pub fn remove(&mut self, path: &[PathStep]) -> Result<bool, Fault> {
         let (Some(_), Some((last, parents))) = (self.get(path), path.split_last()) else { return Ok(false) };
         let mut meant = self.value().clone();
         match (slot(&mut meant, parents), *last) {
-            (Some(Value::Object(entries)), Part::Key(key)) => drop(entries.shift_remove(key)),
-            (Some(Value::Array(items)), Part::Index(index)) => drop(items.remove(index)),
+            (Some(Value::Object(entries)), PathStep::Key(key)) => drop(entries.shift_remove(key)),
+            (Some(Value::Array(items)), PathStep::Index(index)) => drop(items.remove(index)),
             _ => return Err(self.refusal(path)),
         }
         self.adopt(edit::remove(self, path, &meant), &meant, path).map(|()| true)
     }
 
     /// Takes the first of `drafts` that reads as `meant`.
-    fn adopt(&mut self, drafts: Vec<String>, meant: &Value, path: &[Part]) -> Result<(), Fault> {
+    fn adopt(&mut self, drafts: Vec<String>, meant: &Value, path: &[PathStep]) -> Result<(), Fault> {
         let emptied = |found: &Value| found.is_null() && meant.as_object().is_some_and(Map::is_empty);
         let edited = drafts
             .iter()
@@ -140,8 +140,8 @@ impl Document {
         Ok(())
     }
 
-    fn refusal(&self, path: &[Part]) -> Fault {
-        let name: Vec<_> = path.iter().map(Part::to_string).collect();
+    fn refusal(&self, path: &[PathStep]) -> Fault {
+        let name: Vec<_> = path.iter().map(PathStep::to_string).collect();
         Fault {
             line: self.line(path),
             message: format!("{} cannot be changed without changing something else", name.join(".")),
@@ -162,7 +162,7 @@ impl fmt::Display for Fault {
     }
 }
 
-impl fmt::Display for Part<'_> {
+impl fmt::Display for PathStep<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Key(key) => key.fmt(formatter),
@@ -171,23 +171,23 @@ impl fmt::Display for Part<'_> {
     }
 }
 
-impl<'a> From<&'a str> for Part<'a> {
+impl<'a> From<&'a str> for PathStep<'a> {
     fn from(key: &'a str) -> Self {
         Self::Key(key)
     }
 }
 
-impl From<usize> for Part<'_> {
+impl From<usize> for PathStep<'_> {
     fn from(index: usize) -> Self {
         Self::Index(index)
     }
 }
 
 /// The place of `path` in `value`, made if it is missing; none if another kind of value is in the way.
-fn slot<'a>(value: &'a mut Value, path: &[Part]) -> Option<&'a mut Value> {
+fn slot<'a>(value: &'a mut Value, path: &[PathStep]) -> Option<&'a mut Value> {
     path.iter().try_fold(value, |value, part| match *part {
-        Part::Key(key) => (value.is_null() || value.is_object()).then(|| &mut value[key]),
-        Part::Index(index) => {
+        PathStep::Key(key) => (value.is_null() || value.is_object()).then(|| &mut value[key]),
+        PathStep::Index(index) => {
             if value.is_null() {
                 *value = Value::Array(Vec::new());
             }

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::tree::{Child, Form, Node, Tree};
 use super::words::{block_length, paste_fault, quoted_length, resolve};
-use super::{Fault, Reading, line_at};
+use super::{Fault, YamlDialect, line_at};
 
 /// SearXNG's whole default settings have under 100 KiB.
 const MAX_BYTES: usize = 4 << 20;
@@ -24,7 +24,7 @@ const MAX_REREAD_BYTES: usize = 4 << 20;
 const SIZE_HINT: &str = "check that this is the file you meant";
 const SYNTAX_HINT: &str = "correct the YAML there: indent with spaces, and quote a value that holds ': ' or ' #'";
 
-pub fn tree(text: &str, reading: Reading) -> Result<Tree, Fault> {
+pub fn tree(text: &str, reading: YamlDialect) -> Result<Tree, Fault> {
     if text.len() > MAX_BYTES {
         return Err(Fault { line: 1, message: "the file is larger than 4 MiB".into(), hint: SIZE_HINT });
     }
@@ -60,12 +60,12 @@ pub fn tree(text: &str, reading: Reading) -> Result<Tree, Fault> {
 
 fn read<'a>(
     text: &'a str,
-    reading: Reading,
+    reading: YamlDialect,
     cursor: usize,
     shown: &'a str,
     offsets: Vec<usize>,
 ) -> Result<Tree, Fault> {
-    let mut reader = Reader {
+    let mut reader = TreeReader {
         text,
         reading,
         events: Parser::new_from_str(shown),
@@ -99,9 +99,9 @@ struct Size {
 
 /// The parser says what comes next, and `cursor` follows it through the text, because the
 /// parser's own positions leave out dashes, colons and comments.
-struct Reader<'a> {
+struct TreeReader<'a> {
     text: &'a str,
-    reading: Reading,
+    reading: YamlDialect,
     events: Parser<'a, StrInput<'a>>,
     /// The parser counts characters; this gives each one's byte.
     offsets: Vec<usize>,
@@ -112,7 +112,7 @@ struct Reader<'a> {
     repeated: Vec<(String, usize)>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TreeReader<'a> {
     fn event(&mut self) -> Result<(Event<'a>, Span), Fault> {
         let Some(next) = self.events.next_event() else { return Ok((Event::StreamEnd, Span::default())) };
         next.map_err(|cause| {
@@ -185,7 +185,7 @@ impl<'a> Reader<'a> {
             let header = rest.split(['\r', '\n']).next().unwrap_or_default();
             self.comments.extend(header.find('#').map(|at| start + at..start + header.len()));
             // The parser adds a line break that the file does not have.
-            if self.reading == Reading::PyYaml && !rest[length..].contains(['\r', '\n']) {
+            if self.reading == YamlDialect::PyYaml && !rest[length..].contains(['\r', '\n']) {
                 text = text.strip_suffix('\n').unwrap_or(text);
             }
         }

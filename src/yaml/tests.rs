@@ -1,7 +1,7 @@
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use super::{Document, Part, Reading, path, slot};
+use super::{Document, PathStep, YamlDialect, path, slot};
 
 fn parsed(text: &str) -> Document {
     Document::parse(text).unwrap_or_else(|fault| panic!("{fault}\n{text}"))
@@ -50,7 +50,7 @@ fn an_empty_list_gives_way_and_comes_back() {
 
 #[test]
 fn a_text_that_ends_the_file_keeps_the_value_that_its_reader_gives_it() {
-    for (reading, after) in [(Reading::PyYaml, "- |-\n  text\n- 1"), (Reading::JsYaml, "- |\n  text\n- 1")] {
+    for (reading, after) in [(YamlDialect::PyYaml, "- |-\n  text\n- 1"), (YamlDialect::JsYaml, "- |\n  text\n- 1")] {
         let mut document = Document::parse_as(reading, b"- |\n  text").unwrap();
         document.append(&[], &json!(1)).unwrap();
         assert_eq!(document.text(), after);
@@ -116,7 +116,7 @@ fn no_edit_changes_another_value_or_drops_a_comment() {
             } else {
                 document.remove(&path).expect(&story);
                 match (slot(&mut meant, parents).unwrap(), *last) {
-                    (Value::Array(items), Part::Index(index)) => drop(items.remove(index)),
+                    (Value::Array(items), PathStep::Index(index)) => drop(items.remove(index)),
                     (parent, key) => drop(parent.as_object_mut().unwrap().remove(&key.to_string())),
                 }
             }
@@ -178,19 +178,19 @@ fn malformed_text_never_panics_and_is_never_edited_wrongly() {
     assert!(refused > 500 && edited > 500, "{refused} refused, {edited} edited");
 }
 
-fn some_path<'a>(rng: &mut Rng, mut value: &'a Value) -> Vec<Part<'a>> {
+fn some_path<'a>(rng: &mut Rng, mut value: &'a Value) -> Vec<PathStep<'a>> {
     let mut path = Vec::new();
     while (value.is_object() || value.is_array()) && (path.is_empty() || rng.u8(..4) > 0) {
         let part = match value {
             Value::Object(entries) => {
-                Part::Key(entries.keys().nth(rng.usize(..=entries.len())).map_or("all://", |k| k))
+                PathStep::Key(entries.keys().nth(rng.usize(..=entries.len())).map_or("all://", |k| k))
             }
-            _ => Part::Index(rng.usize(..=value.as_array().unwrap().len())),
+            _ => PathStep::Index(rng.usize(..=value.as_array().unwrap().len())),
         };
         path.push(part);
         value = match part {
-            Part::Key(key) => &value[key],
-            Part::Index(index) => &value[index],
+            PathStep::Key(key) => &value[key],
+            PathStep::Index(index) => &value[index],
         };
     }
     path

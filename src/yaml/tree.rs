@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::Part;
+use super::PathStep;
 
 #[derive(Clone)]
 pub struct Tree {
@@ -45,13 +45,13 @@ pub struct Child {
 
 impl Tree {
     /// The entries along `path` as far as they are written out, and the node where that ends.
-    pub fn follow(&self, path: &[Part]) -> (Vec<&Child>, &Node) {
+    pub fn follow(&self, path: &[PathStep]) -> (Vec<&Child>, &Node) {
         let mut entries = Vec::new();
         let mut node = &self.root;
         for part in path {
             let found = match *part {
-                Part::Key(key) => node.entries.iter().rfind(|entry| entry.key.as_deref() == Some(key)),
-                Part::Index(index) => node.entries.get(index).filter(|entry| entry.key.is_none()),
+                PathStep::Key(key) => node.entries.iter().rfind(|entry| entry.key.as_deref() == Some(key)),
+                PathStep::Index(index) => node.entries.get(index).filter(|entry| entry.key.is_none()),
             };
             let Some(entry) = found else { break };
             entries.push(entry);

@@ -109,7 +109,7 @@ fn show_logs_shows_the_cause() {
     let (_engine, settings) = engine_and_settings();
     let sandbox = Sandbox::prepared(&settings);
     let webapp = sandbox.runtime().join("searxng/searx/webapp.py");
-    let fails = "\n@app.before_request\ndef fail():\n    assert 'q' not in sxng_request.args, 'the real cause'\n";
+    let fails = "\n@app.before_request\ndef fail():\n    assert 'q' not in sxng_request.args\n";
     let source = fs::read_to_string(&webapp).unwrap();
     // Not written into, because it is a hard link to a shared file.
     fs::remove_file(&webapp).unwrap();
@@ -118,7 +118,9 @@ fn show_logs_shows_the_cause() {
     // With a later time, it would be taken for damage and mended.
     fs::File::open(&webapp).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     let said = fault(sandbox.run(&["search", "q"]), "show_logs");
-    wait_until("the log has it", || sandbox.run(&advised(&said["hint"])).stdout.contains("the real cause"));
+    wait_until("the log has it", || {
+        sandbox.run(&advised(&said["hint"])).stdout.contains("AssertionError in searx/webapp.py:")
+    });
 }
 
 #[test]

@@ -25,7 +25,7 @@ await client.connect(transport);
 const { tools } = await client.listTools();
 const results = [];
 for (const given of JSON.parse(calls)) {
-  results.push(await client.callTool({ name: given.url ? "web_read" : "web_search", arguments: given }));
+  results.push(await client.callTool({ name: given.url || given.urls ? "web_read" : "web_search", arguments: given }));
 }
 console.log(JSON.stringify({ server: client.getServerVersion(), tools, results, errors }));
 await client.close();

@@ -10,7 +10,7 @@ use super::entry::AgentEntry;
 use super::file::ClientFile;
 use super::record::{EntryRecord, EntryRecords};
 use super::step::{ClientStep, left_alone};
-use super::table::Client;
+use super::table::McpClient;
 use crate::error::{Code, Error, IoContext, LogError, Result};
 use crate::event::WarningCode;
 use crate::home::{Context, Layout};
@@ -95,7 +95,7 @@ fn back_up(layout: &Layout, file: &ClientFile) -> Result<()> {
 struct FileLock(PathBuf);
 
 impl FileLock {
-    fn take(client: &Client, file: &Path) -> Result<Self> {
+    fn take(client: &McpClient, file: &Path) -> Result<Self> {
         let path = file.with_added_extension("lock");
         let deadline = Instant::now() + LOCK_TIMEOUT;
         loop {
@@ -116,7 +116,7 @@ impl Drop for FileLock {
     }
 }
 
-fn busy(client: &Client, path: &Path) -> Error {
+fn busy(client: &McpClient, path: &Path) -> Error {
     let hint = format!("quit {client}, then run the command again");
     Error::new(Code::AgentFailed, format!("another program keeps changing {}", path.display()), hint)
 }

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::entry::{AgentEntry, NAME, NETWORK_VARIABLES, Shape, VARIABLES_KEY};
 use super::syntax::{Insertion, Syntax, SyntaxError};
-use super::table::Client;
+use super::table::McpClient;
 use super::view::ParserView;
 use super::{jsonc, toml};
 use crate::error::{Code, Error, Result};
@@ -22,7 +22,7 @@ const SAVE_TIME: Duration = Duration::from_millis(200);
 const SAVE_POLL_INTERVAL: Duration = Duration::from_millis(5);
 
 pub struct ClientFile {
-    pub client: &'static Client,
+    pub client: &'static McpClient,
     pub path: PathBuf,
     /// Empty when the file does not exist.
     pub bytes: Vec<u8>,
@@ -33,7 +33,7 @@ pub struct ClientFile {
 }
 
 impl ClientFile {
-    pub fn read(client: &'static Client, path: &Path) -> Result<Self> {
+    pub fn read(client: &'static McpClient, path: &Path) -> Result<Self> {
         let deadline = Instant::now() + SAVE_TIME;
         loop {
             let file = Self::parse(client, path, user_file::read_up_to(path, MAX_BYTES)?.unwrap_or_default());
@@ -46,7 +46,7 @@ impl ClientFile {
         }
     }
 
-    pub fn parse(client: &'static Client, path: &Path, bytes: Vec<u8>) -> Result<Self> {
+    pub fn parse(client: &'static McpClient, path: &Path, bytes: Vec<u8>) -> Result<Self> {
         if bytes.contains(&0) {
             let message =
                 format!("{} is not UTF-8 text (it may be UTF-16), so {client} cannot read it", path.display());

@@ -6,9 +6,9 @@ use super::edit;
 use super::entry::{self, AgentEntry, NAME, NETWORK_VARIABLES};
 use super::file::ClientFile;
 use super::record::EntryRecords;
-use super::table::{CLIENTS, Client};
+use super::table::{CLIENTS, McpClient};
 use crate::error::{Remedy, Result};
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::home::Context;
 use crate::sys::disk::user_file;
 
@@ -25,7 +25,7 @@ pub fn findings(context: &Context) -> Vec<Finding> {
     examined.map(|finding| finding.unwrap_or_else(|error| Finding::of_error(CHECK, error))).collect()
 }
 
-fn examine(context: &Context, client: &'static Client, path: &Path) -> Result<Finding> {
+fn examine(context: &Context, client: &'static McpClient, path: &Path) -> Result<Finding> {
     let layout = &context.layout;
     let file = ClientFile::read(client, path)?;
     let binary = layout.binary();

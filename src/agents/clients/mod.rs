@@ -23,4 +23,4 @@ pub use self::findings::findings;
 pub use self::notes::left_to_do;
 pub use self::observe::{ClientChoice, ClientFacts, ClientGoal, Survey, observe, plan, survey};
 pub use self::step::ClientStep;
-pub use self::table::{CLIENTS, Client};
+pub use self::table::{CLIENTS, McpClient};

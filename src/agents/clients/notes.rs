@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::file::ClientFile;
-use super::table::Client;
+use super::table::McpClient;
 use crate::home::Context;
 
 /// Nothing for a client that has no search of its own, or whose settings have switched that off.
-pub fn left_to_do(context: &Context, client: &'static Client, path: &Path) -> Option<String> {
+pub fn left_to_do(context: &Context, client: &'static McpClient, path: &Path) -> Option<String> {
     let (settings, change, is_done): (_, _, fn(&Value) -> bool) = match client.name {
         "claude" => (claude_settings(context)?, r#"add "WebSearch" to permissions.deny in"#, |settings| {
             lists(&settings["permissions"]["deny"], "WebSearch")

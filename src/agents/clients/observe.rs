@@ -9,7 +9,7 @@ use super::entry::{self, AgentEntry, NAME};
 use super::file::ClientFile;
 use super::record::{EntryRecord, EntryRecords};
 use super::step::{ClientStep, left_alone};
-use super::table::{CLIENTS, Client};
+use super::table::{CLIENTS, McpClient};
 use crate::error::{Code, Error, Result};
 use crate::home::Context;
 use crate::sys::disk::user_file;
@@ -27,7 +27,7 @@ pub enum ClientChoice {
     /// Every client that is found. One whose file cannot be changed is passed over with a warning.
     All,
     /// One whose file is unreadable or has another's server is an error, and then nothing is changed.
-    Named(Vec<&'static Client>),
+    Named(Vec<&'static McpClient>),
 }
 
 #[derive(Default)]
@@ -39,7 +39,7 @@ pub struct ClientFacts {
 /// One file of one client.
 struct ClientTarget<'a> {
     context: &'a Context,
-    agent: &'static Client,
+    agent: &'static McpClient,
     path: PathBuf,
     is_recorded: bool,
     is_named: bool,
@@ -86,9 +86,9 @@ pub fn plan(facts: &ClientFacts) -> Vec<ClientStep> {
 
 #[derive(Default)]
 pub struct Survey {
-    pub connected: Vec<&'static Client>,
+    pub connected: Vec<&'static McpClient>,
     /// Installed, and `connect` could add the entry.
-    pub available: Vec<&'static Client>,
+    pub available: Vec<&'static McpClient>,
 }
 
 /// What the clients' files say now.
@@ -114,7 +114,7 @@ pub fn survey(context: &Context) -> Survey {
 
 /// The file of each edition that is installed. Otherwise one file, and of several the one that has a
 /// server of our name, so that no other hides it.
-fn files_in_use(context: &Context, client: &'static Client) -> Result<Vec<PathBuf>> {
+fn files_in_use(context: &Context, client: &'static McpClient) -> Result<Vec<PathBuf>> {
     let files = client.files(&context.env);
     let in_folders: Vec<_> = files.iter().filter(|path| path.parent().is_some_and(Path::is_dir)).cloned().collect();
     if client.has_editions && !in_folders.is_empty() {
@@ -195,7 +195,7 @@ impl ClientTarget<'_> {
 
 impl ClientGoal {
     /// The clients that the user named, if any.
-    pub fn named(&self) -> Option<&[&'static Client]> {
+    pub fn named(&self) -> Option<&[&'static McpClient]> {
         match self {
             Self::Connected(ClientChoice::Named(named)) | Self::Absent(ClientChoice::Named(named)) => Some(named),
             _ => None,

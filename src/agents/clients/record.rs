@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::table::Client;
+use super::table::McpClient;
 use crate::error::Result;
 use crate::home::Layout;
 use crate::sys::disk;
@@ -35,7 +35,7 @@ impl EntryRecords {
     }
 
     /// More than one if the client was connected under several values of a variable such as CODEX_HOME.
-    pub fn files_of(&self, client: &Client) -> Vec<PathBuf> {
+    pub fn files_of(&self, client: &McpClient) -> Vec<PathBuf> {
         let own = self.connections.iter().filter(|connection| connection.agent == client.name);
         own.map(|connection| connection.path.clone()).collect()
     }

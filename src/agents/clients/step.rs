@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::table::Client;
+use super::table::McpClient;
 use crate::error::Error;
 
 #[derive(Clone, Serialize)]
 #[serde(tag = "step", rename_all = "camelCase")]
 pub enum ClientStep {
-    ConnectAgent { agent: &'static Client, path: PathBuf, content: String },
-    DisconnectAgent { agent: &'static Client, path: PathBuf },
+    ConnectAgent { agent: &'static McpClient, path: PathBuf, content: String },
+    DisconnectAgent { agent: &'static McpClient, path: PathBuf },
 }
 
 impl ClientStep {
-    pub fn target(&self) -> (&'static Client, &Path) {
+    pub fn target(&self) -> (&'static McpClient, &Path) {
         let (Self::ConnectAgent { agent, path, .. } | Self::DisconnectAgent { agent, path }) = self;
         (agent, path)
     }
@@ -31,6 +31,6 @@ impl fmt::Display for ClientStep {
     }
 }
 
-pub fn left_alone(client: &Client, error: &Error) -> String {
+pub fn left_alone(client: &McpClient, error: &Error) -> String {
     format!("{client} was left alone: {error}; {}", error.hint)
 }

@@ -10,7 +10,7 @@ use crate::home::running::{self, Running};
 use crate::sys::disk;
 use crate::sys::environment::Environment;
 
-pub struct Client {
+pub struct McpClient {
     /// What the user types.
     pub name: &'static str,
     pub title: &'static str,
@@ -34,7 +34,7 @@ pub struct Client {
     must_be_closed: &'static [&'static str],
 }
 
-const USUAL: Client = Client {
+const USUAL: McpClient = McpClient {
     name: "",
     title: "",
     program: None,
@@ -49,8 +49,8 @@ const USUAL: Client = Client {
     must_be_closed: &[],
 };
 
-pub static CLIENTS: &[Client] = &[
-    Client {
+pub static CLIENTS: &[McpClient] = &[
+    McpClient {
         name: "claude",
         title: "Claude Code",
         program: Some("claude"),
@@ -60,7 +60,7 @@ pub static CLIENTS: &[Client] = &[
         locks_file: true,
         ..USUAL
     },
-    Client {
+    McpClient {
         name: "codex",
         title: "Codex",
         program: Some("codex"),
@@ -70,7 +70,7 @@ pub static CLIENTS: &[Client] = &[
         shape: Shape::WithVariables,
         ..USUAL
     },
-    Client {
+    McpClient {
         name: "gemini",
         title: "Gemini CLI",
         program: Some("gemini"),
@@ -78,7 +78,7 @@ pub static CLIENTS: &[Client] = &[
         placeholders: &["$"],
         ..USUAL
     },
-    Client {
+    McpClient {
         name: "qwen",
         title: "Qwen Code",
         program: Some("qwen"),
@@ -86,7 +86,7 @@ pub static CLIENTS: &[Client] = &[
         placeholders: &["$"],
         ..USUAL
     },
-    Client {
+    McpClient {
         name: "opencode",
         title: "OpenCode",
         program: Some("opencode"),
@@ -100,7 +100,7 @@ pub static CLIENTS: &[Client] = &[
         placeholders: &["{env:", "{file:"],
         ..USUAL
     },
-    Client {
+    McpClient {
         name: "cursor",
         title: "Cursor",
         program: Some("cursor-agent"),
@@ -109,7 +109,7 @@ pub static CLIENTS: &[Client] = &[
         ..USUAL
     },
     // Not found by `code`: under WSL or SSH, that program belongs to an editor on another system.
-    Client {
+    McpClient {
         name: "vscode",
         title: "VS Code",
         files: |at| {
@@ -122,7 +122,7 @@ pub static CLIENTS: &[Client] = &[
         placeholders: &["${"],
         ..USUAL
     },
-    Client {
+    McpClient {
         name: "claude-desktop",
         title: "Claude Desktop",
         files: claude_desktop_files,
@@ -159,7 +159,7 @@ impl Folders<'_> {
     }
 }
 
-impl Client {
+impl McpClient {
     /// Empty when the user has no home folder.
     pub fn files(&self, env: &Environment) -> Vec<PathBuf> {
         let (Some(home), Some(base)) = (std::env::home_dir(), directories::BaseDirs::new()) else { return Vec::new() };
@@ -190,19 +190,19 @@ impl Client {
     }
 }
 
-impl PartialEq for Client {
+impl PartialEq for McpClient {
     fn eq(&self, other: &Self) -> bool {
         self.name == other.name
     }
 }
 
-impl fmt::Display for Client {
+impl fmt::Display for McpClient {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(self.title)
     }
 }
 
-impl serde::Serialize for Client {
+impl serde::Serialize for McpClient {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(self.name)
     }

@@ -9,7 +9,7 @@ use super::profile::DshProfile;
 use super::route::composed;
 use crate::config::Config;
 use crate::error::{Remedy, Result};
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::home::Context;
 
 const CHECK: &str = "dsh";

@@ -9,7 +9,7 @@ use super::layers::{self, Layer, Rows, WEB};
 use super::names::{PACKAGE, ROW};
 use crate::error::{Code, Error, Result};
 use crate::sys::disk::user_file;
-use crate::yaml::{Document, Fault, Reading, path};
+use crate::yaml::{Document, Fault, YamlDialect, path};
 
 const FRESH: &str = "# This profile's own changes to DSH's rows.\n[]\n";
 
@@ -35,7 +35,7 @@ impl Patch {
 
     pub fn parse(path: &Path, bytes: &[u8]) -> Result<Self> {
         let refuse = |line, message: String, hint| Fault { line, message, hint }.in_file(Code::DshFailed, path);
-        let (document, flaw) = match Document::parse_as(Reading::JsYaml, bytes) {
+        let (document, flaw) = match Document::parse_as(YamlDialect::JsYaml, bytes) {
             Ok(mut document) if document.value().is_null() => {
                 document.set(&[], &json!([])).map_err(|fault| fault.in_file(Code::DshFailed, path))?;
                 (document, Some("holds no list"))
@@ -171,5 +171,5 @@ fn without_empty_list(bytes: &[u8]) -> Option<Document> {
     };
     let lines = str::from_utf8(bytes).ok()?.split_inclusive('\n');
     let text: String = lines.map(|line| mend(line).unwrap_or_else(|| line.to_owned())).collect();
-    Document::parse_as(Reading::JsYaml, text.as_bytes()).ok().filter(|document| document.value().is_array())
+    Document::parse_as(YamlDialect::JsYaml, text.as_bytes()).ok().filter(|document| document.value().is_array())
 }

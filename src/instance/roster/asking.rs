@@ -10,7 +10,7 @@ use super::standing::ListOutcome;
 use crate::config::Credential;
 use crate::error::{LogError, Result};
 use crate::instance::Connection;
-use crate::provider::{Access, Client, FailedEngine, Fit, OFF_TOPIC, Query, Reply, Topic};
+use crate::provider::{Access, FailedEngine, Fit, OFF_TOPIC, Query, Reply, SearxngClient, Topic};
 use crate::server::background;
 use crate::sys::parallel;
 
@@ -24,7 +24,7 @@ const LATE_AT_ONCE: usize = 32;
 
 /// The way to one server, which threads can share.
 pub struct ServerLine {
-    pub client: Arc<Client>,
+    pub client: Arc<SearxngClient>,
     pub access: Access,
 }
 

@@ -1,7 +1,6 @@
 //! Keys for engines' APIs, and each month's count of the queries that may be billed.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
@@ -57,12 +56,13 @@ impl EngineKeys {
 impl MonthlyUse {
     pub fn read(layout: &Layout) -> Self {
         let fresh = Self { month: month_of(jiff::Timestamp::now()), ..Self::default() };
-        match disk::read_record::<Self>(&path(layout), FORMAT) {
+        match disk::read_record::<Self>(&layout.engine_use(), FORMAT) {
             // A later month means that the clock was set back, which must not lift a cap.
             Ok(Record::Intact(kept)) if kept.month >= fresh.month => kept,
             Ok(Record::Intact(_) | Record::Absent) => fresh,
             Ok(Record::Damaged) | Err(_) => {
-                let written = disk::modified(&path(layout)).and_then(|time| jiff::Timestamp::try_from(time).ok());
+                let written =
+                    disk::modified(&layout.engine_use()).and_then(|time| jiff::Timestamp::try_from(time).ok());
                 Self { is_lost: written.is_none_or(|time| month_of(time) >= fresh.month), ..fresh }
             }
         }
@@ -81,20 +81,20 @@ impl MonthlyUse {
         // The file's lock is polled, so the threads of one process queue here.
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = locked(&TURN);
-        let _held = RecordLock::take(&path(layout))?;
-        disk::read_record::<Self>(&path(layout), FORMAT)?;
+        let _held = RecordLock::take(&layout.engine_use())?;
+        disk::read_record::<Self>(&layout.engine_use(), FORMAT)?;
         let mut used = Self::read(layout);
         if !used.allows(engine, per_month) {
             return Ok(false);
         }
         *used.queries.entry(engine.to_owned()).or_default() += 1;
-        disk::write_record(&path(layout), FORMAT, &used).map(|()| true)
+        disk::write_record(&layout.engine_use(), FORMAT, &used).map(|()| true)
     }
 
     /// Starts a damaged count again.
     pub fn mend(layout: &Layout) -> Result<()> {
-        match disk::read_record::<Self>(&path(layout), FORMAT)? {
-            Record::Damaged => disk::remove(&path(layout)),
+        match disk::read_record::<Self>(&layout.engine_use(), FORMAT)? {
+            Record::Damaged => disk::remove(&layout.engine_use()),
             Record::Intact(_) | Record::Absent => Ok(()),
         }
     }
@@ -102,9 +102,4 @@ impl MonthlyUse {
 
 fn month_of(time: jiff::Timestamp) -> String {
     time.strftime("%Y-%m").to_string()
-}
-
-/// Beside the keys, since it must last as long as they do.
-fn path(layout: &Layout) -> PathBuf {
-    layout.engine_keys().with_file_name("engine-use.json")
 }

@@ -12,8 +12,8 @@ mod record;
 mod report;
 mod selection;
 mod standing;
+mod tester;
 mod testing;
-mod trial;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -26,16 +26,16 @@ pub use self::contenders::{Contender, Role};
 pub use self::keys::{EngineKeys, MonthlyUse};
 pub use self::ledger::{Booking, Ledger, Readiness};
 pub use self::limits::Limits;
-pub use self::questions::Question;
+pub use self::questions::TestQuestion;
 use self::record::{LoadedEngines, Member};
 pub use self::report::{EngineHealth, EngineStatus, Health, KeyStatus};
 use self::selection::EngineSelection;
 pub use self::selection::options_choose;
 pub use self::standing::ListOutcome;
-pub use self::testing::{is_cut_off, test_all, test_due, test_now, web_engines};
 #[cfg(test)]
-pub use self::trial::Hit;
-pub use self::trial::{Sample, Tester, Trial, Verdict, probe_questions};
+pub use self::tester::Hit;
+pub use self::tester::{Sample, Tester, Trial, Verdict, probe_questions};
+pub use self::testing::{is_cut_off, test_all, test_due, test_now, web_engines};
 use super::{Connection, Instance, InstanceKind};
 use crate::config::Config;
 use crate::error::{LogError, Result};
@@ -43,7 +43,7 @@ use crate::home::{Context, Layout};
 use crate::provider::Query;
 use crate::runtime::receipt::{Install, Receipt, Revision};
 use crate::runtime::store::Inventory;
-use crate::server::choice::Choice;
+use crate::server::choice::PlainChoice;
 use crate::server::launcher;
 use crate::settings::{self, Locale, Switches, proxy};
 use crate::sys::digest;
@@ -82,7 +82,7 @@ impl Roster {
             && (loaded.built_at, loaded.additions) == (roster.built_at, roster.additions_id());
         if is_edited || !is_same_server {
             roster.renew_members(connection, timeout)?;
-        } else if !Choice::read(layout).ok().flatten().is_some_and(|choice| choice.basis.holds()) {
+        } else if !PlainChoice::read(layout).ok().flatten().is_some_and(|choice| choice.basis.holds()) {
             roster.publish(&roster.ledger()).log_error();
         }
         Ok(Some(roster))
@@ -216,10 +216,11 @@ impl Roster {
 
     /// The ledger as of now, less what was learnt on another runtime, through another proxy, or with other settings.
     fn still_holding(&self, mut ledger: Ledger) -> Ledger {
-        if (&ledger.network, ledger.built_at) != (&self.network, self.built_at) {
+        let is_mended = ledger.built_at.is_some_and(|time| Some(time) != self.built_at);
+        if ledger.network != self.network || is_mended {
             ledger = Ledger::default();
-            (ledger.network, ledger.built_at) = (self.network.clone(), self.built_at);
         }
+        (ledger.network, ledger.built_at) = (self.network.clone(), self.built_at);
         ledger.engines.retain(|name, one| one.settings.as_ref().is_none_or(|id| *id == self.settings_id(name)));
         ledger.set_time(
             jiff::Timestamp::now().as_duration().as_secs_f64(),

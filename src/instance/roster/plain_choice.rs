@@ -8,7 +8,7 @@ use super::{Roster, read_settings};
 use crate::config::Config;
 use crate::error::Result;
 use crate::provider::{Cause, Query};
-use crate::server::choice::{Basis, Choice};
+use crate::server::choice::{Basis, PlainChoice};
 
 const WANTED_WEB_ENGINES: usize = 3;
 
@@ -30,7 +30,7 @@ impl Roster {
         };
         let tests = self.in_play().into_iter().filter_map(|contender| self.next_test(&contender, ledger));
         let next_test_at = tests.filter_map(|time| ledger.clock.timestamp(time)).min().map(|time| time.as_second());
-        Choice { basis, on: names(true), off: names(false), next_test_at }.write(layout)
+        PlainChoice { basis, on: names(true), off: names(false), next_test_at }.write(layout)
     }
 }
 

@@ -4,7 +4,7 @@
 use crate::config::Config;
 use crate::settings::Locale;
 
-pub struct Question {
+pub struct TestQuestion {
     pub language: &'static str,
     pub text: &'static str,
     /// A right result holds one of these. The Chinese ones are the same in simplified and traditional script.
@@ -18,11 +18,11 @@ const fn question(
     text: &'static str,
     rare_words: &'static str,
     site: &'static str,
-) -> Question {
-    Question { language, text, rare_words, site }
+) -> TestQuestion {
+    TestQuestion { language, text, rare_words, site }
 }
 
-pub static QUESTIONS: [Question; 21] = [
+pub static QUESTIONS: [TestQuestion; 21] = [
     question("en", "space telescope sunshield layers", "sunshield", "nasa.gov"),
     question("en", "python itertools pairwise example", "itertools pairwise", "python.org"),
     question("en", "deep sea anglerfish bioluminescence", "anglerfish biolumin", "wikipedia.org"),
@@ -60,7 +60,7 @@ pub fn other_language(language: &str) -> &'static str {
 }
 
 /// Successive turns give different ones.
-pub fn in_turn(language: &str, turn: usize) -> &'static Question {
+pub fn in_turn(language: &str, turn: usize) -> &'static TestQuestion {
     let questions: Vec<_> = QUESTIONS.iter().filter(|question| question.language == language).collect();
     questions[turn % questions.len()]
 }

@@ -113,7 +113,6 @@ fn released_ledger(layout: &Layout) -> Option<Ledger> {
     #[serde(rename_all = "camelCase")]
     struct Released {
         network: String,
-        built_at: Option<SystemTime>,
         histories: BTreeMap<String, History>,
         #[serde(default)]
         is_cut_off: bool,
@@ -129,7 +128,7 @@ fn released_ledger(layout: &Layout) -> Option<Ledger> {
     }
     let released: Released = disk::read_record(&roster_path(layout), FORMAT).ok()?.intact()?;
     let mut ledger = Ledger::default();
-    (ledger.network, ledger.built_at, ledger.is_cut_off) = (released.network, released.built_at, released.is_cut_off);
+    (ledger.network, ledger.is_cut_off) = (released.network, released.is_cut_off);
     for (name, History { has_worked, reason, tested_at, retry_at, settings }) in released.histories {
         let standing: &mut Standing = ledger.standing_mut(&name);
         standing.state = match (reason, retry_at) {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::asking::ServerLine;
-use super::questions::{self, Question};
+use super::questions::{self, TestQuestion};
 use crate::error::{Code, Result};
 use crate::provider::{FailedEngine, NO_RESULTS, OFF_TOPIC, Query, Reply};
 use crate::words;
@@ -29,7 +29,7 @@ pub struct Trial {
 }
 
 pub struct Sample {
-    pub question: &'static Question,
+    pub question: &'static TestQuestion,
     pub ms: u64,
     pub hits: Vec<Hit>,
 }
@@ -62,7 +62,7 @@ pub struct Tester {
 }
 
 /// Those of `engines probe`, which are the same for every engine so that their answers can be compared.
-pub fn probe_questions() -> [&'static Question; 4] {
+pub fn probe_questions() -> [&'static TestQuestion; 4] {
     [("en", 0), ("zh", 0), ("en", 1), ("zh", 1)].map(|(language, turn)| questions::in_turn(language, turn))
 }
 
@@ -90,7 +90,7 @@ impl Tester {
     }
 
     /// Adds the answer or the failure to `trial`.
-    pub fn ask(&self, trial: &mut Trial, question: &'static Question, ticket: Option<&str>) -> Result<()> {
+    pub fn ask(&self, trial: &mut Trial, question: &'static TestQuestion, ticket: Option<&str>) -> Result<()> {
         let asked = Instant::now();
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(asked));
         let timeout = left.map_or(self.timeout, |left| left.min(self.timeout));

@@ -8,7 +8,7 @@ use super::contenders::{Contender, Role};
 use super::ledger::{Ledger, Readiness};
 use super::record::Member;
 use super::standing::State;
-use super::trial::{Tester, Trial};
+use super::tester::{Tester, Trial};
 use super::{Roster, questions};
 use crate::config::Config;
 use crate::error::{LogError, Result};

@@ -17,7 +17,7 @@ use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use super::caller::CallerConnection;
-use super::endpoint::Endpoint;
+use super::endpoint::McpEndpoint;
 use crate::error::LogError;
 use crate::sys::os;
 
@@ -29,7 +29,7 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 /// After a signal to stop: the time to finish sending a request, or reading a reply.
 const LAST_IDLE_TIME: Duration = Duration::from_secs(2);
 
-struct Open {
+struct OpenConnection {
     connection: Arc<CallerConnection>,
     task: JoinHandle<()>,
 }
@@ -37,7 +37,7 @@ struct Open {
 /// Returns once `stopping` has turned true and the running calls are answered.
 pub async fn serve(
     socket: std::net::TcpListener,
-    endpoint: &Arc<Endpoint>,
+    endpoint: &Arc<McpEndpoint>,
     stopping: watch::Receiver<bool>,
 ) -> io::Result<()> {
     socket.set_nonblocking(true)?;
@@ -48,7 +48,7 @@ pub async fn serve(
         match accepted.and_then(|(stream, peer)| Ok((CallerConnection::new(peer, stream.local_addr()?), stream))) {
             Ok((connection, stream)) => {
                 let task = tokio::spawn(converse(stream, connection.clone(), endpoint.clone(), stopping.clone()));
-                open.push(Open { connection, task });
+                open.push(OpenConnection { connection, task });
             }
             Err(cause) => {
                 log::debug!("cannot accept a connection: {cause}");
@@ -61,16 +61,16 @@ pub async fn serve(
         }
     }
     drop(listener);
-    for Open { task, .. } in open {
+    for OpenConnection { task, .. } in open {
         task.await.log_error();
     }
     Ok(())
 }
 
-async fn close_longest_idle(open: &mut Vec<Open>) {
+async fn close_longest_idle(open: &mut Vec<OpenConnection>) {
     let idle = open.iter().enumerate().filter_map(|(index, known)| Some((known.connection.idle_since()?, index)));
     if let Some((_, index)) = idle.min() {
-        let Open { task, .. } = open.swap_remove(index);
+        let OpenConnection { task, .. } = open.swap_remove(index);
         task.abort();
         task.await.log_error();
     }
@@ -79,7 +79,7 @@ async fn close_longest_idle(open: &mut Vec<Open>) {
 async fn converse(
     stream: TcpStream,
     connection: Arc<CallerConnection>,
-    endpoint: Arc<Endpoint>,
+    endpoint: Arc<McpEndpoint>,
     stopping: watch::Receiver<bool>,
 ) {
     stream.set_nodelay(true).log_error();

@@ -27,7 +27,7 @@ const MAX_DISCARDED_BYTES: usize = 32 << 20;
 
 type Reply = hyper::Response<Full<Bytes>>;
 
-pub struct Endpoint {
+pub struct McpEndpoint {
     pub server: McpServer,
     /// How long a connection may go without a call.
     pub idle_time: Duration,
@@ -40,7 +40,7 @@ pub struct Endpoint {
 /// hyper drops a request's future when its caller goes away.
 struct CancelOnDrop(Cancel);
 
-impl Endpoint {
+impl McpEndpoint {
     pub fn new(server: McpServer, token: &Token, idle_time: Duration) -> Self {
         Self {
             server,

@@ -17,7 +17,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 
-use self::endpoint::Endpoint;
+use self::endpoint::McpEndpoint;
 pub use self::refusal::PATH;
 pub use self::token::{Token, VARIABLE as TOKEN_VARIABLE};
 use super::protocol::McpServer;
@@ -55,7 +55,7 @@ impl Listener {
     pub fn serve(self, context: &Context, token: &Token) -> Result<()> {
         let seconds = context.env.get("SEARXNG_BOOTSTRAP_STALL_SECONDS").and_then(|text| text.parse().ok());
         let idle_time = Duration::from_secs(seconds.unwrap_or(IDLE_SECONDS).clamp(1, 3600));
-        let endpoint = Arc::new(Endpoint::new(McpServer::new(context), token, idle_time));
+        let endpoint = Arc::new(McpEndpoint::new(McpServer::new(context), token, idle_time));
         let served = || -> io::Result<()> {
             // One thread moves the bytes, and each tool call gets another.
             let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;

@@ -36,7 +36,7 @@ pub fn date(text: &str) -> Option<String> {
 }
 
 /// A run of digits or of letters, with what stands between it and the next.
-struct Token<'a> {
+struct DateToken<'a> {
     text: &'a str,
     gap: &'a str,
 }
@@ -47,7 +47,7 @@ fn in_words(text: &str) -> Option<Date> {
         let [first, second, third] = [&three[0], &three[1], &three[2]];
         let is_joined_by = |gaps: &[&str]| gaps.contains(&first.gap) && second.gap == first.gap;
         let is_chinese = matches!(first.gap.trim(), "年" | "년") && matches!(second.gap.trim(), "月" | "월");
-        let could_be_month = |token: &Token| token.number().is_some_and(|number| number <= 12);
+        let could_be_month = |token: &DateToken| token.number().is_some_and(|number| number <= 12);
         let (year, month, day) = match () {
             _ if first.year().is_some() && (is_chinese || is_joined_by(&["-", "/", "."])) => {
                 (first, second.number().or(second.month())?, third)
@@ -65,7 +65,7 @@ fn in_words(text: &str) -> Option<Date> {
     })
 }
 
-fn tokens(text: &str) -> Vec<Token<'_>> {
+fn tokens(text: &str) -> Vec<DateToken<'_>> {
     // Chinese and Korean write their words for year and month between the numbers.
     let is_gap = |letter: char| !letter.is_alphanumeric() || letter >= '\u{2e80}';
     let mut tokens = Vec::new();
@@ -75,13 +75,13 @@ fn tokens(text: &str) -> Vec<Token<'_>> {
         let (text, after) = rest.split_at(rest.find(is_other).unwrap_or(rest.len()));
         rest = after.trim_start_matches(is_gap);
         if !matches!(text, "st" | "nd" | "rd" | "th" | "of" | "de" | "er") {
-            tokens.push(Token { text, gap: &after[..after.len() - rest.len()] });
+            tokens.push(DateToken { text, gap: &after[..after.len() - rest.len()] });
         }
     }
     tokens
 }
 
-impl Token<'_> {
+impl DateToken<'_> {
     fn number(&self) -> Option<i8> {
         self.text.parse().ok().filter(|_| self.text.len() <= 2)
     }

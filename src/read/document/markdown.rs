@@ -21,7 +21,7 @@ impl Builder {
     /// Adds the blocks of a Markdown text. Its relative links start from `base`.
     pub fn markdown(&mut self, source: &str, base: &Url) {
         let source = with_unix_line_ends(source);
-        let mut reader = Reader {
+        let mut reader = MarkdownReader {
             builder: self,
             source: &source,
             base,
@@ -40,7 +40,7 @@ impl Builder {
     }
 }
 
-struct Reader<'a> {
+struct MarkdownReader<'a> {
     builder: &'a mut Builder,
     source: &'a str,
     base: &'a Url,
@@ -58,7 +58,7 @@ struct Reader<'a> {
     rows: Vec<Vec<Text>>,
 }
 
-impl Reader<'_> {
+impl MarkdownReader<'_> {
     fn event(&mut self, event: Event, range: Range<usize>) {
         match event {
             Event::Start(tag) => self.start(tag, range.start),

@@ -1,9 +1,7 @@
 //! A page as a tree of blocks, whatever its format was. Markdown is rendered from it, and never parsed again.
 
 mod builder;
-mod convert;
 mod date;
-mod decode;
 mod markdown;
 mod plain;
 mod render;
@@ -18,11 +16,7 @@ use std::collections::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
 pub use self::builder::{Builder, Open};
-pub use self::convert::{
-    Download, check_type, is_html, is_text, media_type, of, of_fragment, of_page, of_plain, unsupported,
-};
 pub use self::date::date;
-pub use self::decode::decode;
 pub use self::render::{Links, Part, Rendered};
 pub use self::text::{Text, code_span, is_worth_giving, subscript, superscript};
 

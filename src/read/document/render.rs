@@ -43,7 +43,8 @@ impl Document {
     /// Writes just these, which are in page order. Each is indented as on the page, and a part of code is fenced.
     /// A heading, a term or a table's header is written only if it is among them.
     pub fn render_parts(&self, parts: impl IntoIterator<Item = Part>, links: Links) -> Rendered {
-        let mut writer = Writer { document: self, links, markdown: String::new(), previous: None, indents: Vec::new() };
+        let mut writer =
+            MarkdownWriter { document: self, links, markdown: String::new(), previous: None, indents: Vec::new() };
         let written: Vec<_> = parts.into_iter().map(|part| writer.part(&part)).collect();
         let mut markdown = writer.markdown;
         markdown.truncate(markdown.trim_end_matches('\n').len());
@@ -87,7 +88,7 @@ impl Rendered {
     }
 }
 
-struct Writer<'a> {
+struct MarkdownWriter<'a> {
     document: &'a Document,
     links: Links,
     markdown: String,
@@ -104,7 +105,7 @@ struct Indent {
     rest: String,
 }
 
-impl Writer<'_> {
+impl MarkdownWriter<'_> {
     fn part(&mut self, part: &Part) -> Option<Range<usize>> {
         if part.range.is_empty() {
             return None;

@@ -22,7 +22,7 @@ use crate::sys::sync::Cancel;
 
 const HTTPS_PORT: u16 = 443;
 
-pub struct Client {
+pub struct PageClient {
     http: HttpClient,
     guard: Guard,
     timeout: Duration,
@@ -33,7 +33,7 @@ pub struct Client {
 #[derive(Clone)]
 pub struct Upgraded(pub Url);
 
-impl Client {
+impl PageClient {
     pub fn new(context: &Context, config: &Config) -> Result<Self> {
         let http = HttpClient::new(settings::proxy::rule(context, config)?, &context.env, config.ca_file.as_deref());
         Ok(Self::with(http, Policy::allowing(&config.allow_hosts), Duration::from_millis(config.timeout_ms)))

@@ -9,7 +9,7 @@ use url::Url;
 
 use super::body;
 use crate::error::{Code, Error, Remedy};
-use crate::read::load::bot_check;
+use crate::read::bot_check;
 use crate::sys::http::{self, NamedProxy, UnknownProxy, authorities};
 use crate::sys::logins::masked;
 

@@ -12,7 +12,7 @@ use url::Url;
 
 use super::failure::Attempt;
 use crate::error::{Error, Result};
-use crate::read::address::{self, Policy, Verdict};
+use crate::read::address::{self, NameVerdict, Policy};
 use crate::sys::http::{self, NamedProxy, ProxyRule};
 use crate::sys::sync::{Cancel, locked};
 
@@ -51,12 +51,14 @@ impl Guard {
             return Ok(Passage { proxy, addresses: Vec::new(), needs_certificate: false });
         }
         let addresses = self.look_up(url, proxy.is_some(), cancel)?;
-        match if is_allowed { Verdict::Public(addresses) } else { Verdict::of(&addresses, proxy.is_some()) } {
-            Verdict::Public(addresses) => Ok(Passage { proxy, addresses, needs_certificate: false }),
-            Verdict::Unknown(addresses) => {
+        match if is_allowed { NameVerdict::Public(addresses) } else { NameVerdict::of(&addresses, proxy.is_some()) } {
+            NameVerdict::Public(addresses) => Ok(Passage { proxy, addresses, needs_certificate: false }),
+            NameVerdict::Unknown(addresses) => {
                 Ok(Passage { proxy: proxy.map(given_names), addresses, needs_certificate: true })
             }
-            Verdict::Private => Err(address::refused(url, "leads to a private or special address, which is not read")),
+            NameVerdict::Private => {
+                Err(address::refused(url, "leads to a private or special address, which is not read"))
+            }
         }
     }
 

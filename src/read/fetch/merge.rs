@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, mpsc};
 use crate::error::{Code, Result};
 use crate::sys::sync::{Cancel, locked};
 
-pub struct MergedReads<T>(Mutex<HashMap<String, Attempt<T>>>);
+pub struct MergedReads<T>(Mutex<HashMap<String, MergedRead<T>>>);
 
-struct Attempt<T> {
+struct MergedRead<T> {
     cancel: Cancel,
     callers: Arc<AtomicUsize>,
     followers: Vec<mpsc::Sender<Result<T>>>,
@@ -29,7 +29,7 @@ impl<T: Clone + Send + 'static> MergedReads<T> {
             let (sender, receiver) = mpsc::channel();
             let mut attempts = locked(&self.0);
             let leads = !attempts.contains_key(key);
-            let new = || Attempt { cancel: Cancel::default(), callers: Arc::default(), followers: Vec::new() };
+            let new = || MergedRead { cancel: Cancel::default(), callers: Arc::default(), followers: Vec::new() };
             let attempt = attempts.entry(key.to_owned()).or_insert_with(new);
             attempt.callers.fetch_add(1, Ordering::SeqCst);
             attempt.followers.extend((!leads).then(|| sender.clone()));

@@ -9,7 +9,7 @@ use zip::ZipArchive;
 
 use super::xml::{self, Element};
 use crate::error::{Code, Error, Result};
-use crate::read::document::unsupported;
+use crate::read::download::unsupported;
 
 const MAX_UNPACKED_BYTES: u64 = 100_000_000;
 

@@ -6,8 +6,8 @@ use csv::{ReaderBuilder, StringRecord};
 
 use super::grid::{Grid, GridSize};
 use crate::read::document::{Builder, Document};
+use crate::read::download::CSV;
 
-pub const MEDIA_TYPE: &str = "text/csv";
 /// Of two that fit equally well, the later wins: a comma is also a decimal sign.
 const SEPARATORS: [u8; 4] = *b"|,;\t";
 const SAMPLED_RECORDS: usize = 100;
@@ -18,7 +18,7 @@ const UNCLOSED_QUOTE: &str = "The file has a quotation mark that is never closed
 
 /// How well a separator splits the start of a text.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Fit {
+struct SeparatorFit {
     /// How many records have the commonest number of fields, of those that have several.
     regular_records: usize,
     separator_rank: usize,
@@ -37,7 +37,7 @@ pub fn convert(text: &str) -> Document {
             Some(notice.to_owned())
         }
     };
-    Document { content_type: MEDIA_TYPE.to_owned(), notices: notice.into_iter().collect(), ..builder.finish() }
+    Document { content_type: CSV.to_owned(), notices: notice.into_iter().collect(), ..builder.finish() }
 }
 
 /// For a file with no telling name or type: whether its records all have the same number of fields.
@@ -76,13 +76,13 @@ fn records(text: &str, separator: u8) -> impl Iterator<Item = StringRecord> {
     builder.from_reader(text.as_bytes()).into_records().flatten()
 }
 
-fn best_fit(text: &str) -> Fit {
+fn best_fit(text: &str) -> SeparatorFit {
     let sample = &text[..text.floor_char_boundary(SAMPLED_BYTES)];
     let fit = |(separator_rank, separator)| {
         let mut by_fields = HashMap::<usize, usize>::new();
         records(sample, separator).take(SAMPLED_RECORDS).for_each(|it| *by_fields.entry(it.len()).or_default() += 1);
         let regular = by_fields.iter().filter(|(fields, _)| **fields > 1).map(|(_, records)| *records).max();
-        Fit { regular_records: regular.unwrap_or(0), separator_rank, records: by_fields.values().sum() }
+        SeparatorFit { regular_records: regular.unwrap_or(0), separator_rank, records: by_fields.values().sum() }
     };
     let best = SEPARATORS.into_iter().enumerate().map(fit).max();
     best.expect("there are separators")

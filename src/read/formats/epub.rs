@@ -9,7 +9,8 @@ use super::remarks::{Remark, Remarks};
 use super::transplant;
 use super::xml::Element;
 use crate::error::Result;
-use crate::read::document::{self, Builder, Document, Download, Kind, unsupported};
+use crate::read::document::{self, Builder, Document, Kind};
+use crate::read::download::{self, Download, unsupported};
 use crate::read::html;
 use crate::sys::text::single_spaced;
 
@@ -130,7 +131,7 @@ fn inner_address() -> Url {
 fn parse_xhtml(archive: &Archive, name: &str) -> Result<dom_query::Document> {
     let file = Download { url: inner_address(), content_type: String::new(), body: archive.bytes(name)? };
     let mut html = String::new();
-    for piece in document::decode(&file).split_inclusive('>') {
+    for piece in download::decode(&file).split_inclusive('>') {
         let empty_tag = piece.strip_suffix("/>").and_then(|start| start.rsplit_once('<'));
         match empty_tag.and_then(|(_, tag)| tag.split_whitespace().next()).filter(|name| *name != "br") {
             Some(name) => html.extend([&piece[..piece.len() - "/>".len()], "></", name, ">"]),

@@ -10,7 +10,7 @@ use quick_xml::name::QName;
 use quick_xml::{Reader, XmlVersion};
 
 use crate::error::{Code, Error, Result};
-use crate::read::document::unsupported;
+use crate::read::download::unsupported;
 
 const MAX_DEPTH: usize = 256;
 

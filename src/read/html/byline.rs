@@ -78,14 +78,14 @@ const JOINING_WORDS: &str = "and und et y & de da di du del van von der den la l
 
 /// Something that was found, and the element that says it.
 #[derive(Clone)]
-pub struct Found {
+pub struct Statement {
     pub node: usize,
     pub text: String,
 }
 
 /// How surely an element names an author.
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
-pub enum Evidence {
+pub enum AuthorSign {
     Declared,
     /// By a word such as "by".
     Signed,
@@ -105,26 +105,26 @@ pub enum DateKind {
 }
 
 /// The surest name among the nodes of a post; of equals, the first.
-pub fn author(tree: &FlatTree, nodes: impl Iterator<Item = usize>) -> Option<Found> {
+pub fn author(tree: &FlatTree, nodes: impl Iterator<Item = usize>) -> Option<Statement> {
     let names = nodes.filter_map(|node| author_at(tree, node));
-    names.min_by_key(|(evidence, _)| *evidence != Evidence::Declared).map(|(_, found)| found)
+    names.min_by_key(|(evidence, _)| *evidence != AuthorSign::Declared).map(|(_, found)| found)
 }
 
-pub fn author_at(tree: &FlatTree, at: usize) -> Option<(Evidence, Found)> {
+pub fn author_at(tree: &FlatTree, at: usize) -> Option<(AuthorSign, Statement)> {
     let node = &tree.nodes[at];
-    let found = |evidence, text: &str| Some((evidence, Found { node: at, text: name(text)? }));
+    let found = |evidence, text: &str| Some((evidence, Statement { node: at, text: name(text)? }));
     if node.in_code {
         return None;
     }
     if node.lists("itemprop", "author") {
         let inner = schema::properties(tree, at, "name").next().unwrap_or(at);
-        return found(Evidence::Declared, &schema::property_value(tree, inner));
+        return found(AuthorSign::Declared, &schema::property_value(tree, inner));
     }
     if node.total < 2.0 || !is_in_byline(tree, at) {
         return None;
     }
     if node.tag().is_empty() {
-        return found(Evidence::Signed, &signed_name(tree, at)?);
+        return found(AuthorSign::Signed, &signed_name(tree, at)?);
     }
     if node.total > MAX_NAME_SIZE || (node.is_named(NO_NAME_WORDS) && !node.is_named("name")) {
         return None;
@@ -140,9 +140,9 @@ pub fn author_at(tree: &FlatTree, at: usize) -> Option<(Evidence, Found)> {
             && !holds_more()
     };
     let evidence = match () {
-        _ if node.lists("rel", "author") => Evidence::Signed,
-        _ if is_named(AUTHOR_WORDS) => Evidence::Named,
-        _ if is_named(USER_WORDS) || (is_link && is_profile(&node.attribute("href"))) => Evidence::User,
+        _ if node.lists("rel", "author") => AuthorSign::Signed,
+        _ if is_named(AUTHOR_WORDS) => AuthorSign::Named,
+        _ if is_named(USER_WORDS) || (is_link && is_profile(&node.attribute("href"))) => AuthorSign::User,
         _ => return None,
     };
     let label = label_of(tree, at);
@@ -252,14 +252,14 @@ pub fn joined(names: impl Iterator<Item = String>) -> Option<String> {
 }
 
 /// The date of a post: the first among the nodes that is not that of a change, or of its author's joining.
-pub fn written_at(tree: &FlatTree, nodes: impl Iterator<Item = usize>) -> Option<Found> {
+pub fn written_at(tree: &FlatTree, nodes: impl Iterator<Item = usize>) -> Option<Statement> {
     let is_of_joining =
         |at| ["join", "regist", "since", "注册"].iter().any(|word| words_before_date(tree, at).contains(word));
     let mut dates = nodes.filter_map(|node| date_at(tree, node));
     dates.find(|found| date_kind(tree, found.node) != DateKind::Updated && !is_of_joining(found.node))
 }
 
-pub fn date_at(tree: &FlatTree, at: usize) -> Option<Found> {
+pub fn date_at(tree: &FlatTree, at: usize) -> Option<Statement> {
     let node = &tree.nodes[at];
     let text = match node.tag() {
         _ if node.in_code || node.total > MAX_BYLINE_SIZE => None,
@@ -271,7 +271,7 @@ pub fn date_at(tree: &FlatTree, at: usize) -> Option<Found> {
         }
         _ => None,
     };
-    Some(Found { node: at, text: text? })
+    Some(Statement { node: at, text: text? })
 }
 
 pub fn date_kind(tree: &FlatTree, at: usize) -> DateKind {

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::inline::is_struck;
+use super::source::ParsedPage;
 use super::tree::{FlatTree, is_block};
-use super::writer::Source;
 use crate::read::document::{subscript, superscript};
 
 const LANGUAGE_PREFIXES: [&str; 5] = ["language-", "lang-", "highlight-source-", "highlight-", "src-"];
@@ -12,20 +12,20 @@ const NO_LANGUAGE: [&str; 6] = ["default", "none", "text", "plaintext", "plain",
 const LINE_NUMBER_WORDS: &str = "gutter lineno linenos linenumber linenodiv ln lnt";
 const MAX_LINE_NUMBER_SIZE: f32 = 6.0;
 
-pub struct Listing {
+pub struct CodeListing {
     pub language: String,
     pub text: String,
 }
 
 /// One `pre` can hold a program in several variants, of which a style sheet shows one at a time.
-pub fn listings(source: Source, at: usize) -> Vec<Listing> {
+pub fn listings(source: ParsedPage, at: usize) -> Vec<CodeListing> {
     let tree = source.tree;
     let parts: Vec<_> =
         tree.children(at).filter(|&it| source.content.keeps(it) && tree.nodes[it].total > 0.0).collect();
     let is_program = |part: &usize| named_language(tree, *part).is_some() || has_lines(tree, *part);
     let are_variants = parts.len() > 1 && parts.iter().all(|part| tree.tag(*part) == "code" && is_program(part));
     let nodes = if are_variants { parts } else { vec![at] };
-    let listing = |node| Listing { language: language(tree, node).unwrap_or_default(), text: text(source, node) };
+    let listing = |node| CodeListing { language: language(tree, node).unwrap_or_default(), text: text(source, node) };
     nodes.into_iter().map(listing).collect()
 }
 
@@ -33,14 +33,14 @@ fn has_lines(tree: &FlatTree, at: usize) -> bool {
     tree.nodes[at].dom.text().trim().contains('\n')
 }
 
-fn text(source: Source, at: usize) -> String {
+fn text(source: ParsedPage, at: usize) -> String {
     let mut code = Code { source, text: String::new(), numbers: Vec::new() };
     code.add_children(at);
     code.without_line_numbers()
 }
 
 struct Code<'a> {
-    source: Source<'a>,
+    source: ParsedPage<'a>,
     text: String,
     /// The elements that begin a line and hold only a number.
     numbers: Vec<(Range<usize>, usize)>,

@@ -3,8 +3,8 @@
 use dom_query::NodeRef;
 
 use super::names::{lists, shares, words};
+use super::source::ParsedPage;
 use super::tree::{FlatTree, Node, ends_sentence};
-use super::writer::Source;
 use crate::sys::text::single_spaced;
 
 const YES: &str = "✓";
@@ -25,14 +25,14 @@ const MIN_SENTENCE_SIZE: f32 = 12.0;
 const MAX_NODES_BEFORE: usize = 6;
 
 /// Of a cell with no words of its own: what the page tells a screen reader, or else what the icon's name says.
-pub fn in_cell(source: Source, cell: usize) -> Option<String> {
+pub fn in_cell(source: ParsedPage, cell: usize) -> Option<String> {
     let nodes = || source.tree.span(cell).skip(1);
     let by_name = || nodes().find_map(|at| sign_by_name(&source.tree.nodes[at]));
     nodes().find_map(|at| label(source.tree.nodes[at].dom)).or_else(|| by_name().map(str::to_owned))
 }
 
 /// The sign before each item's words, in a list that has both, as for what a plan includes and what it does not.
-pub fn before_items(source: Source, items: &[usize]) -> Vec<Option<&'static str>> {
+pub fn before_items(source: ParsedPage, items: &[usize]) -> Vec<Option<&'static str>> {
     let tree = source.tree;
     let sign_at = |at: usize| {
         let label =

@@ -5,7 +5,7 @@ use std::mem::{replace, take};
 use url::Url;
 
 use super::tree::{FlatTree, Node};
-use super::writer::Writer;
+use super::writer::BlockWriter;
 use crate::read::document::{Text, code_span, is_worth_giving};
 
 /// More than this in a `sup` or a `sub` is small print.
@@ -20,7 +20,7 @@ pub enum Mark {
     Spent,
 }
 
-impl Writer<'_> {
+impl BlockWriter<'_> {
     pub fn inline_code(&mut self, code: &str) {
         let text = code.trim();
         self.text(&code[..code.len() - code.trim_start().len()]);

@@ -3,10 +3,10 @@
 use super::content::Reason;
 use super::icons;
 use super::tree::{Node, is_block};
-use super::writer::Writer;
+use super::writer::BlockWriter;
 use crate::read::document::{Kind, Open, Text};
 
-impl Writer<'_> {
+impl BlockWriter<'_> {
     pub fn list(&mut self, at: usize) {
         let tree = self.tree;
         let node = &tree.nodes[at];

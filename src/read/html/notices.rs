@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::content::Reason;
-use super::writer::Source;
+use super::source::ParsedPage;
 use super::{byline, math};
 use crate::read::document::WHOLE_PAGE;
 
@@ -21,13 +21,13 @@ const REASONS: [(Reason, &str); 6] = [
     (Reason::Furniture, "menus and forms"),
 ];
 
-pub fn of(source: Source, is_thread: bool) -> Vec<String> {
+pub fn of(source: ParsedPage, is_thread: bool) -> Vec<String> {
     let speakers = is_thread.then(|| speakers(source)).flatten();
     let teasers = source.content.ends_in_teasers.then(|| TEASERS.to_owned());
     [left_out(source), teasers, hidden(source), formulas(source), speakers].into_iter().flatten().collect()
 }
 
-fn speakers(Source { tree, posts, .. }: Source) -> Option<String> {
+fn speakers(ParsedPage { tree, posts, .. }: ParsedPage) -> Option<String> {
     let authors = tree.span(0).filter_map(|at| byline::author_at(tree, at));
     let names = || authors.map(|(_, found)| found.text).collect::<HashSet<_>>();
     let notice = "Several people may have written this page, and their posts could not be told apart.";
@@ -36,7 +36,7 @@ fn speakers(Source { tree, posts, .. }: Source) -> Option<String> {
 
 /// Counts all that is left out of the root, and the prose outside it. The site's own menus, footers and dialogs are
 /// not counted, since no one would take them for content.
-fn left_out(Source { tree, content, .. }: Source) -> Option<String> {
+fn left_out(ParsedPage { tree, content, .. }: ParsedPage) -> Option<String> {
     let root = &content.root;
     let in_comments = tree.inside(|at| tree.is_comments(at));
     let mut sizes = [0.0; REASONS.len()];
@@ -72,7 +72,7 @@ fn left_out(Source { tree, content, .. }: Source) -> Option<String> {
     matters.then(|| format!("About {share}% of the page's text was left out ({what}). {way}"))
 }
 
-fn hidden(Source { tree, content, .. }: Source) -> Option<String> {
+fn hidden(ParsedPage { tree, content, .. }: ParsedPage) -> Option<String> {
     let written = || tree.span(0).filter(|&at| content.keeps(at));
     let all: f32 = written().map(|at| tree.nodes[at].size).sum();
     let hidden: f32 = written().filter(|&at| content.is_hidden[at]).map(|at| tree.nodes[at].size).sum();
@@ -81,7 +81,7 @@ fn hidden(Source { tree, content, .. }: Source) -> Option<String> {
     (hidden > 0.0).then(notice)
 }
 
-fn formulas(Source { tree, content, .. }: Source) -> Option<String> {
+fn formulas(ParsedPage { tree, content, .. }: ParsedPage) -> Option<String> {
     let size = math::UNREADABLE.len() as f32;
     let is_unreadable =
         |&at: &usize| content.keeps(at) && tree.nodes[at].size == size && tree.text(at) == math::UNREADABLE;

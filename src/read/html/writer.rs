@@ -3,12 +3,9 @@
 use std::collections::HashMap;
 use std::mem::take;
 
-use url::Url;
-
-use super::content::{Content, Reason};
+use super::content::Reason;
 use super::inline::{Mark, is_lowered, is_raised, is_struck};
-use super::panels::Panels;
-use super::posts::Post;
+use super::source::ParsedPage;
 use super::tree::{FlatTree, NOTE_WORDS, heading_level, is_block};
 use super::{code, icons, media};
 use crate::read::document::{Builder, Document, Kind, Link, Open, Text};
@@ -18,18 +15,8 @@ const MAX_SIZE_BESIDE_HEADING: f32 = 45.0;
 const MAX_OTHER_LINKS: usize = 5000;
 const HIDDEN_MARK: &str = "[hidden on the page]";
 
-#[derive(Clone, Copy)]
-pub struct Source<'a> {
-    pub tree: &'a FlatTree<'a>,
-    pub content: &'a Content,
-    pub panels: &'a Panels,
-    pub posts: &'a [Post],
-    /// What relative links start from.
-    pub base: &'a Url,
-}
-
-pub fn write(source: Source) -> Document {
-    let mut writer = Writer {
+pub fn write(source: ParsedPage) -> Document {
+    let mut writer = BlockWriter {
         source,
         tree: source.tree,
         bylines: source.posts.iter().map(|post| (post.node, post.byline())).collect(),
@@ -48,12 +35,12 @@ pub fn write(source: Source) -> Document {
     writer.node(0);
     writer.end_paragraph();
     writer.hand_over_anchors();
-    let Writer { other_links, lines_of_anchors, builder, .. } = writer;
+    let BlockWriter { other_links, lines_of_anchors, builder, .. } = writer;
     Document { other_links, lines_of_anchors, ..builder.finish() }
 }
 
-pub(super) struct Writer<'a> {
-    pub source: Source<'a>,
+pub(super) struct BlockWriter<'a> {
+    pub source: ParsedPage<'a>,
     pub tree: &'a FlatTree<'a>,
     /// By the post's node.
     bylines: HashMap<usize, String>,
@@ -77,7 +64,7 @@ pub(super) struct Writer<'a> {
     pub last_text: Option<usize>,
 }
 
-impl Writer<'_> {
+impl BlockWriter<'_> {
     pub fn children(&mut self, at: usize) {
         for child in self.tree.children(at) {
             self.node(child);

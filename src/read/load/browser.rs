@@ -25,10 +25,10 @@ pub use self::profile::remove_leftovers;
 use self::sockets::Gate;
 use crate::config::{BrowserChoice, Config};
 use crate::error::{Error, Remedy, Result};
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::home::Context;
-use crate::read::document::Download;
-use crate::read::fetch::Fetcher;
+use crate::read::download::Download;
+use crate::read::fetch::PageFetcher;
 
 const CHECK: &str = "browser";
 
@@ -38,7 +38,7 @@ pub struct Drawn {
     pub notices: Vec<String>,
 }
 
-pub fn draw(fetcher: &Fetcher, url: &Url, cookies: &[(&str, &str)]) -> Result<Drawn> {
+pub fn draw(fetcher: &PageFetcher, url: &Url, cookies: &[(&str, &str)]) -> Result<Drawn> {
     let program = locate::program(&fetcher.browser, &fetcher.context.env)?;
     // These end in the opposite order, so the profile is deleted when nothing writes to it any more.
     let profile = Profile::take(fetcher)?;

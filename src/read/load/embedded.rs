@@ -8,7 +8,9 @@ use serde_json::{Map, Value};
 use url::Url;
 
 use self::body::Body;
-use crate::read::document::{self, Document, Download};
+use crate::read::convert;
+use crate::read::document::{self, Document};
+use crate::read::download::Download;
 use crate::read::html;
 
 /// A shorter text under one of these names is a label or a teaser.
@@ -39,7 +41,7 @@ const ASIDES: &str = "banner comment consent cookie footer header i18n legal loc
 const NOTICE: &str = "This text comes from data in the page, whose scripts were not run. The page may show more.";
 
 /// An object with a long text in it.
-struct Candidate<'a> {
+struct TextObject<'a> {
     fields: &'a Map<String, Value>,
     body: Body,
     is_in_list: bool,
@@ -50,7 +52,7 @@ pub fn file(dom: &Dom, url: &Url) -> Option<Document> {
     let values = scripts::values(dom);
     let lines: Vec<_> = values.iter().find_map(raw_lines)?.iter().filter_map(Value::as_str).collect();
     let body = lines.join("\n").into_bytes();
-    document::of(&Download { url: url.clone(), content_type: "text/plain; charset=utf-8".into(), body }).ok()
+    convert::of(&Download { url: url.clone(), content_type: "text/plain; charset=utf-8".into(), body }).ok()
 }
 
 /// Data holds other articles too, so this is the one that the page's title or address names. If the page has no
@@ -84,11 +86,11 @@ fn raw_lines(value: &Value) -> Option<&Vec<Value>> {
     value["rawLines"].as_array().or_else(|| value.as_object()?.values().find_map(raw_lines))
 }
 
-fn collect<'a>(value: &'a Value, is_in_list: bool, found: &mut Vec<Candidate<'a>>) {
+fn collect<'a>(value: &'a Value, is_in_list: bool, found: &mut Vec<TextObject<'a>>) {
     match value {
         Value::Array(items) => items.iter().for_each(|item| collect(item, is_in_list || items.len() > 1, found)),
         Value::Object(fields) => match longest_body(fields) {
-            Some(body) => found.push(Candidate { fields, body, is_in_list }),
+            Some(body) => found.push(TextObject { fields, body, is_in_list }),
             None => {
                 let own = fields.iter().filter(|(name, _)| !is_aside(name));
                 own.for_each(|(_, field)| collect(field, is_in_list, found));
@@ -112,7 +114,7 @@ fn is_aside(name: &str) -> bool {
     ASIDES.split(' ').any(|aside| name.contains(aside))
 }
 
-impl Candidate<'_> {
+impl TextObject<'_> {
     fn is_declared(&self) -> bool {
         self.fields.contains_key(DECLARED_BODY)
     }

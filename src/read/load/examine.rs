@@ -5,9 +5,12 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::shell::{self, Scripts};
-use super::{bot_check, embedded, feed, forge, refresh};
+use super::{embedded, feed, forge, refresh};
 use crate::error::{Code, Result};
-use crate::read::document::{self, Document, Download};
+use crate::read::bot_check;
+use crate::read::convert;
+use crate::read::document::Document;
+use crate::read::download::{self, Download};
 use crate::read::html;
 use crate::sys::text::single_spaced;
 
@@ -61,21 +64,21 @@ impl Reading {
 
 /// `refresh` is the header of that name.
 pub fn examine(download: Download, task: Task, refresh: Option<&str>) -> Result<Reading> {
-    let media_type = document::media_type(&download);
+    let media_type = download::media_type(&download);
     let document = match task {
         Task::Source => source(&download, media_type),
-        Task::Markdown if document::is_text(&media_type) => document::of(&relabelled(&download, "text/markdown")),
+        Task::Markdown if download::is_text(&media_type) => convert::of(&relabelled(&download, "text/markdown")),
         _ if let Some(feed) = feed::convert(&download, &media_type) => feed,
-        _ if document::is_html(&media_type) => return page(&download, task, refresh),
-        _ => document::of(&download),
+        _ if download::is_html(&media_type) => return page(&download, task, refresh),
+        _ => convert::of(&download),
     };
     document.map(Reading::Whole)
 }
 
 fn page(download: &Download, task: Task, refresh: Option<&str>) -> Result<Reading> {
     let url = &download.url;
-    let dom = html::parse(&document::decode(download))?;
-    let own = document::of_page(&dom, download);
+    let dom = html::parse(&download::decode(download))?;
+    let own = convert::of_page(&dom, download);
     let length = match &own {
         Ok(document) => shell::text_length(document),
         Err(error) if error.code == Code::NoContent => 0,
@@ -129,14 +132,14 @@ fn elsewhere(here: &Url, base: &Url, target: &str) -> Option<String> {
 }
 
 fn source(download: &Download, media_type: String) -> Result<Document> {
-    if !document::is_html(&media_type) && !document::is_text(&media_type) {
-        return document::of(download);
+    if !download::is_html(&media_type) && !download::is_text(&media_type) {
+        return convert::of(download);
     }
-    Ok(Document { content_type: media_type, ..document::of_plain(&document::decode(download), &download.url)? })
+    Ok(Document { content_type: media_type, ..convert::of_plain(&download::decode(download), &download.url)? })
 }
 
 fn relabelled(download: &Download, media_type: &str) -> Download {
-    let body = document::decode(download).into_owned().into_bytes();
+    let body = download::decode(download).into_owned().into_bytes();
     Download { url: download.url.clone(), content_type: format!("{media_type}; charset=utf-8"), body }
 }
 

@@ -9,7 +9,9 @@ use quick_xml::escape::escape;
 
 use self::entries::{Feed, FeedEntry};
 use crate::error::Result;
-use crate::read::document::{self, Document, Download};
+use crate::read::convert;
+use crate::read::document::{self, Document};
+use crate::read::download::Download;
 
 const SUMMARISED: &str = "The entries are given by their summaries; each one's link leads to its whole text.";
 
@@ -19,7 +21,7 @@ pub fn convert(download: &Download, media_type: &str) -> Option<Result<Document>
     let Feed { title, about, next, entries } = feed.filter(|feed| !feed.entries.is_empty())?;
     let list: String = entries.iter().map(entry_html).collect();
     let html = format!("<h1>{}</h1><div>{}</div>{list}", escape(&title), contained(&about));
-    Some(document::of_fragment(&html, &title, &download.url).map(|mut feed| {
+    Some(convert::of_fragment(&html, &title, &download.url).map(|mut feed| {
         if entries.iter().any(is_summarised) {
             feed.notices.push(SUMMARISED.to_owned());
         }

@@ -18,9 +18,9 @@ use serde_json::json;
 pub use self::program::hold_program;
 use self::standby::StartedWorker;
 pub use self::standby::{COMMAND, Standby};
-use super::document::{self, Download};
-use super::load::examine::{self, Reading, Task};
+use super::examine::{self, Reading, Task};
 use crate::error::{Code, Error, IoContext, LogError, Result};
+use crate::read::download::{self, Download};
 use crate::sys::sync::Cancel;
 use crate::sys::{os, process};
 
@@ -74,7 +74,7 @@ pub(super) fn convert(
         log::debug!("the converter ended ({}): {complaint}", ending.status);
         Err(match complaint.contains("memory allocation") {
             true => too_complex(&format!("{} MiB of memory", MAX_MEMORY_BYTES >> 20)),
-            false => document::unsupported("damaged"),
+            false => download::unsupported("damaged"),
         })
     })
 }
@@ -119,7 +119,7 @@ fn wait_for(receiver: &Receiver<Result<Reading>>) -> Result<Reading> {
         }
         match receiver.recv_timeout((MAX_PROCESSOR_TIME - used).max(SHORTEST_WAIT)) {
             Ok(outcome) => return outcome,
-            Err(RecvTimeoutError::Disconnected) => return Err(document::unsupported("damaged")),
+            Err(RecvTimeoutError::Disconnected) => return Err(download::unsupported("damaged")),
             Err(RecvTimeoutError::Timeout) => {}
         }
         used = process::info(std::process::id()).map_or(began.elapsed(), |own| own.cpu_time);

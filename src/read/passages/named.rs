@@ -20,7 +20,7 @@ pub struct Named {
 
 /// How well a title fits a query, the best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fit {
+enum TitleFit {
     /// The query is the title, or the name in it.
     Name,
     /// The query is the last part of a dotted name.
@@ -59,7 +59,7 @@ pub fn find(page: &Pieces, query: &str, terms: &Terms) -> Option<Named> {
     let fitting: Vec<_> = parts.into_iter().filter_map(|at| Some((fit(title(at), asked, terms, &own)?, at))).collect();
     let best = fitting.iter().map(|(fit, _)| *fit).min()?;
     let named = outermost(page, fitting.into_iter().filter(|(fit, _)| *fit == best).map(|(_, at)| at));
-    (named.len() <= MAX_NAMESAKES).then_some(Named { blocks: named, is_all_that_is_asked: best != Fit::Mention })
+    (named.len() <= MAX_NAMESAKES).then_some(Named { blocks: named, is_all_that_is_asked: best != TitleFit::Mention })
 }
 
 fn outermost(page: &Pieces, blocks: impl Iterator<Item = usize>) -> Vec<usize> {
@@ -77,7 +77,7 @@ fn is_part(page: &Pieces, block: usize) -> bool {
 }
 
 /// `own` are the terms that are not in the page's subject.
-fn fit(title: &str, asked: &str, terms: &Terms, own: &[usize]) -> Option<Fit> {
+fn fit(title: &str, asked: &str, terms: &Terms, own: &[usize]) -> Option<TitleFit> {
     let counts = terms.count_in(title);
     if !counts.has_any() && counts.of_related.iter().all(|count| *count == 0) && !terms.all().is_empty() {
         return None;
@@ -89,15 +89,15 @@ fn fit(title: &str, asked: &str, terms: &Terms, own: &[usize]) -> Option<Fit> {
     let names: Vec<_> = titles.iter().flat_map(|title| names(title)).collect();
     let has_own_words = !own.is_empty() && own.iter().all(|&at| counts.of_term[at] > 0);
     if names.contains(&asked) {
-        Some(Fit::Name)
+        Some(TitleFit::Name)
     } else if names.iter().any(|name| last_part(name) == asked || *name == last_part(asked)) {
-        Some(Fit::LastPart)
+        Some(TitleFit::LastPart)
     } else if has_own_words && !terms.are_all_quoted() && keywords(unnumbered(title)).len() == own.len() {
-        Some(Fit::Words)
+        Some(TitleFit::Words)
     } else if literals().any(|term| version_number(&term.text).is_some()) && !is_numbered(title, terms) {
-        Some(Fit::Version)
+        Some(TitleFit::Version)
     } else {
-        literals().any(|term| names.contains(&term.text.as_str())).then_some(Fit::Mention)
+        literals().any(|term| names.contains(&term.text.as_str())).then_some(TitleFit::Mention)
     }
 }
 

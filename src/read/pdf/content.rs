@@ -60,7 +60,7 @@ pub fn draw<'a>(page: &Page<'a>, fonts: &mut Fonts<'a>, deadline: &Deadline) -> 
     let mut pen = Pen {
         fonts,
         deadline,
-        state: State::on(paper),
+        state: GraphicsState::on(paper),
         line: Affine::IDENTITY,
         position: Affine::IDENTITY,
         path_end: Point::ZERO,
@@ -96,7 +96,7 @@ fn content_of(page: &Page) -> (Vec<u8>, bool) {
 
 /// What `q` saves and `Q` restores.
 #[derive(Clone)]
-struct State<'a> {
+struct GraphicsState<'a> {
     transform: Affine,
     /// Text outside the paper, or the box of its form, is not shown.
     bounds: Rect,
@@ -110,7 +110,7 @@ struct State<'a> {
     is_invisible: bool,
 }
 
-impl State<'_> {
+impl GraphicsState<'_> {
     fn on(paper: Rect) -> Self {
         Self {
             transform: Affine::IDENTITY,
@@ -130,7 +130,7 @@ impl State<'_> {
 struct Pen<'a, 'b> {
     fonts: &'b mut Fonts<'a>,
     deadline: &'b Deadline,
-    state: State<'a>,
+    state: GraphicsState<'a>,
     /// The start of the current line of text.
     line: Affine,
     position: Affine,

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use super::content::{Drawing, Glyph};
-use super::page::Page;
+use super::page::PdfPage;
 use super::unicode::UNKNOWN;
 use crate::error::{Code, Error, Result};
-use crate::read::document::unsupported;
+use crate::read::download::unsupported;
 
 /// A scan may carry a stamp or a page number as text.
 const MAX_GLYPHS_ON_SCAN: usize = 100;
@@ -52,7 +52,7 @@ impl Doubts {
 }
 
 /// An error if nothing can be read. `found` counts the pages in the file, and `stated` those that it says it has.
-pub fn notices(pages: &[Page], found: usize, stated: usize) -> Result<Vec<String>> {
+pub fn notices(pages: &[PdfPage], found: usize, stated: usize) -> Result<Vec<String>> {
     if !pages.iter().any(|page| page.has_text) {
         return Err(why_no_text(pages));
     }
@@ -86,7 +86,7 @@ pub fn notices(pages: &[Page], found: usize, stated: usize) -> Result<Vec<String
     Ok(notices)
 }
 
-fn why_no_text(pages: &[Page]) -> Error {
+fn why_no_text(pages: &[PdfPage]) -> Error {
     let message = if pages.iter().any(|page| page.doubts.unknown > 0) {
         "the PDF's text cannot be decoded, because its fonts do not say what their glyphs mean"
     } else if pages.iter().all(|page| page.doubts.is_incomplete) {
@@ -117,7 +117,7 @@ fn count_guessed(glyphs: &[&Glyph]) -> usize {
 }
 
 /// Such as `pages 2, 5 and 12 more`. Nothing if no page is meant.
-fn list(pages: &[Page], is_meant: impl Fn(&Doubts) -> bool) -> Option<String> {
+fn list(pages: &[PdfPage], is_meant: impl Fn(&Doubts) -> bool) -> Option<String> {
     let meant = pages.iter().filter(|page| is_meant(&page.doubts));
     let numbers: Vec<_> = meant.map(|page| page.number.to_string()).collect();
     match numbers.len() {

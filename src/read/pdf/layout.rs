@@ -4,7 +4,7 @@ use hayro_font::kurbo::Rect;
 
 use super::line::{Kind, Span};
 use super::place::share_a_column;
-use super::table::{self, Row, SEPARATOR};
+use super::table::{self, PdfRow, SEPARATOR};
 use super::words::{self, Compounds};
 use super::{order, unicode, values};
 
@@ -22,17 +22,17 @@ const MAX_CODE_INDENT: usize = 80;
 /// A blank line in code.
 const MAX_STEP_IN_CODE: f64 = 3.0;
 
-pub enum Part {
+pub enum PageElement {
     Heading { level: usize, text: String },
     Paragraph(Vec<String>),
     Code(String),
     Table(Vec<Vec<String>>),
 }
 
-pub fn parts(spans: Vec<Span>, paper: Rect, compounds: &Compounds) -> Vec<Part> {
+pub fn parts(spans: Vec<Span>, paper: Rect, compounds: &Compounds) -> Vec<PageElement> {
     let rows = table::rows(values::beside_their_labels(spans));
     let max_step = PARAGRAPH_STEP * usual_line_step(&rows);
-    let mut placed: Vec<(Part, Rect)> = Vec::new();
+    let mut placed: Vec<(PageElement, Rect)> = Vec::new();
     let mut lines = Vec::new();
     let mut rest = &rows[..];
     while let Some(row) = rest.first() {
@@ -45,19 +45,19 @@ pub fn parts(spans: Vec<Span>, paper: Rect, compounds: &Compounds) -> Vec<Part> 
         }
         placed.extend(parts_of_lines(&std::mem::take(&mut lines), max_step, compounds));
         let frame = taken.iter().fold(row.frame, |frame, row| frame.union(row.frame));
-        placed.push((Part::Table(table::grid(taken, compounds)), frame));
+        placed.push((PageElement::Table(table::grid(taken, compounds)), frame));
     }
     placed.extend(parts_of_lines(&lines, max_step, compounds));
     order::for_reading(placed, paper)
 }
 
 /// Its title and page number stand apart like cells, and a table may start just below.
-fn is_running_header(rows: &[Row], paper: Rect) -> bool {
+fn is_running_header(rows: &[PdfRow], paper: Rect) -> bool {
     let [first, next, ..] = rows else { return false };
     order::is_in_top_margin(first.frame, paper) && next.frame.y0 - first.frame.y1 > 2.0 * first.frame.height()
 }
 
-fn usual_line_step(rows: &[Row]) -> f64 {
+fn usual_line_step(rows: &[PdfRow]) -> f64 {
     let lines: Vec<_> = rows.iter().flat_map(|row| &row.cells).flat_map(|cell| &cell.lines).collect();
     let prose = lines.windows(2).filter(|pair| pair[0].is_long() && pair[0].kind == Kind::Text);
     let mut steps: Vec<_> =
@@ -67,7 +67,7 @@ fn usual_line_step(rows: &[Row]) -> f64 {
 }
 
 /// A row outside a table, as lines. Those that stand side by side become one.
-fn lines_of(row: &Row) -> Vec<Span> {
+fn lines_of(row: &PdfRow) -> Vec<Span> {
     let mut lines: Vec<Span> = Vec::new();
     for span in row.cells.iter().flat_map(|cell| &cell.lines) {
         match lines.last_mut().filter(|last| last.place.shares_line_with(&span.place)) {
@@ -85,14 +85,16 @@ fn lines_of(row: &Row) -> Vec<Span> {
     lines
 }
 
-fn parts_of_lines(lines: &[Span], max_step: f64, compounds: &Compounds) -> Vec<(Part, Rect)> {
+fn parts_of_lines(lines: &[Span], max_step: f64, compounds: &Compounds) -> Vec<(PageElement, Rect)> {
     let part = |lines: &[Span]| {
         let frame = lines.iter().fold(lines[0].place.frame(), |frame, line| frame.union(line.place.frame()));
         let code_lines = lines.iter().filter(|line| is_code(line)).count();
         let part = match lines[0].kind {
-            Kind::Heading { level } => Part::Heading { level, text: lines[0].text.clone() },
-            Kind::Code { letter_width } if 2 * code_lines > lines.len() => Part::Code(code(lines, frame, letter_width)),
-            _ => Part::Paragraph(unwrapped(lines, frame, compounds)),
+            Kind::Heading { level } => PageElement::Heading { level, text: lines[0].text.clone() },
+            Kind::Code { letter_width } if 2 * code_lines > lines.len() => {
+                PageElement::Code(code(lines, frame, letter_width))
+            }
+            _ => PageElement::Paragraph(unwrapped(lines, frame, compounds)),
         };
         (part, frame)
     };

@@ -27,10 +27,11 @@ use url::Url;
 
 use self::deadline::Deadline;
 pub use self::font::sign_of_symbol_font;
-use self::layout::Part;
-use self::page::Page;
+use self::layout::PageElement;
+use self::page::PdfPage;
 use self::words::Compounds;
-use super::document::{Builder, Document, Text, unsupported};
+use super::document::{Builder, Document, Text};
+use super::download::unsupported;
 use crate::error::{Code, Error, Result};
 
 /// Under the worker's own limit, so that a slow file still gives its first pages.
@@ -79,14 +80,14 @@ fn cannot_load(cause: LoadPdfError) -> Error {
     })
 }
 
-fn read_pages(pdf: &Pdf, first: usize, deadline: &Deadline) -> Vec<Page> {
+fn read_pages(pdf: &Pdf, first: usize, deadline: &Deadline) -> Vec<PdfPage> {
     let mut fonts = font::Fonts::new();
     let mut bookmarks = bookmarks::of(pdf);
     let in_time = (1..).zip(pdf.pages().iter()).skip(first - 1).take_while(|_| !deadline.has_passed());
     let read = |(number, page)| {
         let drawing = content::draw(page, &mut fonts, deadline);
         let bookmarks = page.raw().obj_id().and_then(|id| bookmarks.remove(&id)).unwrap_or_default();
-        Page::of(number, drawing, &fields::of_page(page), &bookmarks)
+        PdfPage::of(number, drawing, &fields::of_page(page), &bookmarks)
     };
     let mut pages: Vec<_> = in_time.map(read).collect();
     // The last was cut short, so the next read starts with it.
@@ -105,8 +106,8 @@ fn catalog(pdf: &Pdf) -> Dict<'_> {
     pdf.xref().get(pdf.xref().root_id()).unwrap_or_default()
 }
 
-fn build(pages: Vec<Page>) -> Document {
-    let compounds = Compounds::of(pages.iter().flat_map(Page::spans));
+fn build(pages: Vec<PdfPage>) -> Document {
+    let compounds = Compounds::of(pages.iter().flat_map(PdfPage::spans));
     let mut builder = Builder::default();
     if let Some(first) = pages.first().filter(|page| page.number > 1) {
         builder.anchor(&format!("{FROM_PAGE}{}", first.number));
@@ -115,10 +116,10 @@ fn build(pages: Vec<Page>) -> Document {
         builder.page(page.number);
         for part in page.layers.into_iter().flat_map(|layer| layout::parts(layer.spans, layer.paper, &compounds)) {
             match part {
-                Part::Heading { level, text } => builder.heading(level, text.as_str()),
-                Part::Paragraph(lines) => builder.paragraph(lines.join("\n").as_str()),
-                Part::Code(code) => builder.code("", &code),
-                Part::Table(rows) => builder.table(rows.iter().map(|row| texts(row)).collect()),
+                PageElement::Heading { level, text } => builder.heading(level, text.as_str()),
+                PageElement::Paragraph(lines) => builder.paragraph(lines.join("\n").as_str()),
+                PageElement::Code(code) => builder.code("", &code),
+                PageElement::Table(rows) => builder.table(rows.iter().map(|row| texts(row)).collect()),
             }
         }
     }

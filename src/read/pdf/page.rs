@@ -13,7 +13,7 @@ use super::line::{self, Span};
 use super::place::Direction;
 use super::unicode::UNKNOWN;
 
-pub struct Page {
+pub struct PdfPage {
     /// From 1.
     pub number: usize,
     /// The one with most text first.
@@ -29,7 +29,7 @@ pub struct Layer {
     pub paper: Rect,
 }
 
-impl Page {
+impl PdfPage {
     pub fn of(number: usize, mut drawing: Drawing, fields: &[Field], bookmarks: &[Bookmark]) -> Self {
         let doubts = Doubts::of(&drawing);
         if !drawing.may_be_scan() {

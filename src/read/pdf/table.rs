@@ -22,29 +22,29 @@ const MAX_LONE_ROWS: usize = 3;
 const MAX_HEADER_CELL_CHARS: usize = 60;
 const MAX_COLUMNS: usize = 64;
 
-pub struct Row {
+pub struct PdfRow {
     /// From the side on which reading starts. Never empty.
-    pub cells: Vec<Cell>,
+    pub cells: Vec<PdfCell>,
     pub frame: Rect,
 }
 
-pub struct Cell {
+pub struct PdfCell {
     /// Never empty.
     pub lines: Vec<Span>,
     pub frame: Rect,
 }
 
-pub fn rows(spans: Vec<Span>) -> Vec<Row> {
-    let mut rows: Vec<Row> = Vec::new();
+pub fn rows(spans: Vec<Span>) -> Vec<PdfRow> {
+    let mut rows: Vec<PdfRow> = Vec::new();
     for span in spans {
         let is_out_of_turn = is_above_last_row(&rows, &span);
         match rows.last_mut() {
-            _ if span.is_heading() || is_out_of_turn => rows.push(Row::new(span)),
+            _ if span.is_heading() || is_out_of_turn => rows.push(PdfRow::new(span)),
             Some(row) if row.continues_with(&span) => row.add_line(span),
             Some(row) if row.has_room_for(&span) => row.add_cell(span),
             _ => {
                 let beside = rows.split_off(start_of_cell_beside(&rows, &span));
-                rows.push(Row::after(beside, span));
+                rows.push(PdfRow::after(beside, span));
             }
         }
     }
@@ -52,20 +52,20 @@ pub fn rows(spans: Vec<Span>) -> Vec<Row> {
 }
 
 /// A tall cell starts above its neighbours too, but not above the row before, nor in larger type.
-fn is_above_last_row(rows: &[Row], span: &Span) -> bool {
+fn is_above_last_row(rows: &[PdfRow], span: &Span) -> bool {
     let bottom = span.place.baseline;
     let [earlier @ .., last] = rows else { return false };
-    let is_row_before = |row: &&Row| row.cells.len() > 1 && last.cells.len() > 1 && row.frame.y1 <= last.frame.y0;
+    let is_row_before = |row: &&PdfRow| row.cells.len() > 1 && last.cells.len() > 1 && row.frame.y1 <= last.frame.y0;
     let is_above_previous = earlier.last().filter(is_row_before).is_some_and(|row| bottom < row.frame.y0);
     let is_title = span.place.size > MIN_TITLE_SIZE * last.cells[0].lines[0].place.size;
     bottom < last.frame.y0 - span.place.size / 2.0 && (is_above_previous || is_title)
 }
 
 /// Where the last rows turn out to be the lines of a first cell, now that a second stands beside them.
-fn start_of_cell_beside(rows: &[Row], span: &Span) -> usize {
+fn start_of_cell_beside(rows: &[PdfRow], span: &Span) -> usize {
     let frame = span.place.frame();
     let Some(last) = rows.last().filter(|last| last.frame.y1 > frame.y0 - span.place.size) else { return rows.len() };
-    let is_line_to_the_left = |row: &&Row| row.is_plain_line() && row.frame.x1 <= frame.x0;
+    let is_line_to_the_left = |row: &&PdfRow| row.is_plain_line() && row.frame.x1 <= frame.x0;
     let lines = || rows.iter().rev().take(MAX_CELL_LINES + 1).take_while(is_line_to_the_left);
     let beside = lines().take_while(|row| row.frame.y1 > frame.y0).count();
     if beside == 0 || beside > MAX_CELL_LINES {
@@ -85,7 +85,7 @@ fn start_of_cell_beside(rows: &[Row], span: &Span) -> usize {
 }
 
 /// How many of the rows, from the first, make a table. Nothing if they do not start one.
-pub fn length(rows: &[Row]) -> Option<usize> {
+pub fn length(rows: &[PdfRow]) -> Option<usize> {
     let mut last_full = rows.first().filter(|row| row.cells.len() > 1)?;
     let mut length = 1;
     for (index, pair) in rows.windows(2).enumerate() {
@@ -108,9 +108,9 @@ pub fn length(rows: &[Row]) -> Option<usize> {
 
 /// Each row's texts under their columns, with empty ones where it has no cell. The first is the header, and may
 /// have none.
-pub fn grid(rows: &[Row], compounds: &Compounds) -> Vec<Vec<String>> {
+pub fn grid(rows: &[PdfRow], compounds: &Compounds) -> Vec<Vec<String>> {
     let columns = columns(rows);
-    let texts = |row: &Row| {
+    let texts = |row: &PdfRow| {
         let mut texts = vec![String::new(); columns.len()];
         for cell in &row.cells {
             let column = columns.iter().position(|column| column.x1 > cell.frame.x0).unwrap_or(columns.len() - 1);
@@ -145,7 +145,7 @@ fn starts_with_header(grid: &[Vec<String>]) -> bool {
 pub const SEPARATOR: &str = " | ";
 
 /// The fullest rows set the columns, since others have cells that span several.
-fn columns(rows: &[Row]) -> Vec<Rect> {
+fn columns(rows: &[PdfRow]) -> Vec<Rect> {
     let mut rows: Vec<_> = rows.iter().collect();
     rows.sort_by_key(|row| std::cmp::Reverse(row.cells.len()));
     let mut columns: Vec<Rect> = Vec::new();
@@ -162,14 +162,14 @@ fn columns(rows: &[Row]) -> Vec<Rect> {
     columns
 }
 
-impl Row {
+impl PdfRow {
     fn new(span: Span) -> Self {
         let frame = span.place.frame();
-        Self { cells: vec![Cell { lines: vec![span], frame }], frame }
+        Self { cells: vec![PdfCell { lines: vec![span], frame }], frame }
     }
 
     /// The lines become its first cell, if there are any.
-    fn after(lines: Vec<Row>, span: Span) -> Self {
+    fn after(lines: Vec<PdfRow>, span: Span) -> Self {
         let mut lines = lines.into_iter().flat_map(|row| row.cells).flat_map(|cell| cell.lines);
         let Some(first) = lines.next() else { return Self::new(span) };
         let mut row = Self::new(first);
@@ -210,7 +210,7 @@ impl Row {
         let frame = span.place.frame();
         self.frame = self.frame.union(frame);
         let index = self.cells.partition_point(|cell| cell.frame.x0 <= frame.x0);
-        self.cells.insert(index, Cell { lines: vec![span], frame });
+        self.cells.insert(index, PdfCell { lines: vec![span], frame });
     }
 
     fn add_line(&mut self, span: Span) {
@@ -225,7 +225,7 @@ impl Row {
     fn shares_gutters_with(&self, other: &Self) -> bool {
         let [shorter, longer] = if self.cells.len() <= other.cells.len() { [self, other] } else { [other, self] };
         let is_open = |gutter: &Rect| {
-            let is_blocked = |cell: &Cell| cell.frame.x0 <= gutter.x0 && cell.frame.x1 >= gutter.x1;
+            let is_blocked = |cell: &PdfCell| cell.frame.x0 <= gutter.x0 && cell.frame.x1 >= gutter.x1;
             share_a_column(*gutter, longer.frame) && !longer.cells.iter().any(is_blocked)
         };
         let gutters = shorter.cells.windows(2).map(|pair| Rect::new(pair[0].frame.x1, 0.0, pair[1].frame.x0, 0.0));
@@ -234,7 +234,7 @@ impl Row {
     }
 }
 
-impl Cell {
+impl PdfCell {
     fn text(&self, compounds: &Compounds) -> String {
         let mut text = self.lines[0].text.clone();
         for line in &self.lines[1..] {

@@ -17,8 +17,8 @@ pub use self::failure::{DownloadFailure, OTHER_WAYS};
 use self::failure::{mismatch, too_large};
 pub use self::pip::{Delivery, Pip, WheelOrder};
 pub use self::progress::Progress;
-pub use self::source::{DownloadSource, Location, Origin, Place};
-use self::web::{Download, Timeouts};
+pub use self::source::{DownloadSource, FileLocation, Location, Origin};
+use self::web::{FileDownload, Timeouts};
 use crate::error::{Code, Error, IoContext, Result};
 use crate::home::Context;
 use crate::home::lock::StoreLock;
@@ -42,8 +42,8 @@ impl Fetcher<'_> {
         disk::create_folder(&self.context.layout.downloads())?;
         match origin {
             Location::Mirror(folder) => match folder.join(&file.name) {
-                Place::Web(url) => self.download(file, &url, Timeouts::full(&self.context.env)),
-                Place::Disk(path) => {
+                FileLocation::Web(url) => self.download(file, &url, Timeouts::full(&self.context.env)),
+                FileLocation::Disk(path) => {
                     copy(file, &path, partial)?;
                     Ok(self.admit(file, partial, &folder.to_string())?)
                 }
@@ -136,7 +136,7 @@ impl Fetcher<'_> {
         let max_size = file.max_size();
         let client = &http::HttpClient::new(self.proxy.clone(), &self.context.env, None);
         let on_progress = &|bytes| self.progress.reach(file, bytes);
-        Download { url, name: &file.name, path, exact_size, max_size, timeouts, client, on_progress }.run()
+        FileDownload { url, name: &file.name, path, exact_size, max_size, timeouts, client, on_progress }.run()
     }
 }
 

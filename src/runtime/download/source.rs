@@ -16,11 +16,11 @@ pub enum DownloadSource {
     Upstream,
     Index,
     /// A flat folder, on the disk or the web.
-    Mirror(Place),
+    Mirror(FileLocation),
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Place {
+pub enum FileLocation {
     Web(Url),
     Disk(PathBuf),
 }
@@ -37,7 +37,7 @@ pub enum Origin {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Location {
     /// In this folder, under its own name.
-    Mirror(Place),
+    Mirror(FileLocation),
     /// At the first of these addresses that answers.
     Upstream(Vec<Url>),
     Checkout {
@@ -52,7 +52,7 @@ impl DownloadSource {
             None => Self::Auto,
             Some("upstream") => Self::Upstream,
             Some("index") => Self::Index,
-            Some(place) => Self::Mirror(Place::parse(place)?),
+            Some(place) => Self::Mirror(FileLocation::parse(place)?),
         })
     }
 
@@ -62,13 +62,13 @@ impl DownloadSource {
             Self::Auto => None,
             Self::Upstream => Some("upstream".into()),
             Self::Index => Some("index".into()),
-            Self::Mirror(Place::Web(url)) => Some(url.to_string()),
-            Self::Mirror(Place::Disk(path)) => Some(path.display().to_string()),
+            Self::Mirror(FileLocation::Web(url)) => Some(url.to_string()),
+            Self::Mirror(FileLocation::Disk(path)) => Some(path.display().to_string()),
         }
     }
 }
 
-impl Place {
+impl FileLocation {
     pub fn parse(text: &str) -> Result<Self> {
         let place = match Url::parse(text) {
             Ok(url) if matches!(url.scheme(), "http" | "https") => Some(Self::Web(url)),
@@ -104,11 +104,11 @@ impl Origin {
 
 impl Location {
     pub fn is_local(&self) -> bool {
-        matches!(self, Self::Mirror(Place::Disk(_)) | Self::Checkout { .. })
+        matches!(self, Self::Mirror(FileLocation::Disk(_)) | Self::Checkout { .. })
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for FileLocation {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Web(url) => formatter.write_str(&http::shown(url)),

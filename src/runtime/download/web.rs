@@ -46,7 +46,7 @@ impl Timeouts {
     };
 }
 
-pub struct Download<'a> {
+pub struct FileDownload<'a> {
     pub url: &'a Url,
     pub name: &'a str,
     /// Bytes already in this file are kept, if the server can go on from there.
@@ -81,7 +81,7 @@ impl From<DownloadFailure> for AttemptError {
     }
 }
 
-impl Download<'_> {
+impl FileDownload<'_> {
     pub fn run(&self) -> Result<(), DownloadFailure> {
         let mut failures = 0;
         let mut furthest = self.bytes_kept();

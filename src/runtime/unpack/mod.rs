@@ -16,7 +16,7 @@ pub use self::files::{FileRecord, PYTHON, SEARXNG, SITE, UnpackedFiles};
 use self::record::WheelRecord;
 pub use self::searxng::ArchiveSurvey;
 pub use self::verified::Verified;
-use self::writer::Writer;
+use self::writer::FileWriter;
 use crate::error::Result;
 use crate::runtime::manifest::{ArtifactKind, Searxng};
 
@@ -39,7 +39,7 @@ pub fn unpack(file: &Verified, searxng: &Searxng, root: &Path, digests: Digests)
 }
 
 fn python(archive: &Archive, root: &Path) -> Result<UnpackedFiles> {
-    let mut writer = Writer::new(archive, root, PYTHON);
+    let mut writer = FileWriter::new(archive, root, PYTHON);
     let inside = |name: &str| {
         let path = rules::contained(name).and_then(|path| Some(path.strip_prefix("python/")?.to_owned()));
         path.ok_or_else(|| archive.refusal(name, "lies outside python/"))
@@ -56,7 +56,7 @@ fn python(archive: &Archive, root: &Path) -> Result<UnpackedFiles> {
 }
 
 fn wheel(archive: &Archive, root: &Path, digests: Digests) -> Result<UnpackedFiles> {
-    let mut writer = Writer::new(archive, root, SITE);
+    let mut writer = FileWriter::new(archive, root, SITE);
     if digests == Digests::Listed {
         writer.record = WheelRecord::of(archive)?;
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::archive::{Archive, Content, Stamp};
 use super::files::{FileRecord, SEARXNG, UnpackedFiles};
-use super::writer::Writer;
+use super::writer::FileWriter;
 use crate::error::{Code, Error, Result};
 use crate::runtime::manifest::{Artifact, ArtifactKind, Searxng};
 use crate::sys::digest;
@@ -51,7 +51,7 @@ impl ArchiveSurvey {
 /// `path` has the verified `file`.
 pub fn unpack(path: &Path, file: &Artifact, pinned: &Searxng, root: &Path) -> Result<UnpackedFiles> {
     let archive = &Archive { path, name: &file.name, max_bytes: MAX_BYTES };
-    let mut writer = Writer::new(archive, root, SEARXNG);
+    let mut writer = FileWriter::new(archive, root, SEARXNG);
     let mut take = |path: &str, content: Content| match content {
         _ if !is_wanted(path) => Ok(()),
         // The two forms differ in their modes, and must give the same runtime.

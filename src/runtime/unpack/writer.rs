@@ -12,7 +12,7 @@ use super::rules;
 use crate::error::{Error, IoContext, Result};
 use crate::sys::{digest, os};
 
-pub struct Writer<'a> {
+pub struct FileWriter<'a> {
     archive: &'a Archive<'a>,
     folder: PathBuf,
     prefix: &'a str,
@@ -22,7 +22,7 @@ pub struct Writer<'a> {
     pub record: WheelRecord,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> FileWriter<'a> {
     pub fn new(archive: &'a Archive, root: &Path, prefix: &'a str) -> Self {
         Self {
             archive,

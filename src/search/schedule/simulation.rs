@@ -186,8 +186,8 @@ fn an_hour_at_ten_queries_a_minute_needs_no_api() {
 }
 
 #[test]
-#[ignore = "prints the figures of docs/performance.md"]
-fn figures() {
+#[ignore = "slow; with --nocapture it prints the figures of docs/performance.md"]
+fn most_queries_are_answered_even_with_half_the_engines() {
     let quantile = |mut values: Vec<f64>, share: f64| {
         values.sort_by(f64::total_cmp);
         values[(values.len() as f64 * share) as usize]
@@ -207,6 +207,7 @@ fn figures() {
         let found: Vec<_> = tallies.iter().map(Tally::percent_found).collect();
         let provoked: Vec<_> = tallies.iter().map(|tally| tally.provoked as f64).collect();
         let times: Vec<_> = tallies.iter().flat_map(|tally| &tally.searches).map(|search| search.1).collect();
+        assert!(quantile(found.clone(), 0.5) >= 75.0, "{scraped} scraped, API {has_api}: {found:?}");
         println!(
             "{scraped} scraped, API {has_api}, {queries} queries: found {:.1}% (least {:.1}%), provoked {} (p90 {}, most {}), {:.2} s (p95 {:.2})",
             quantile(found.clone(), 0.5),

@@ -28,7 +28,7 @@ use crate::provider::Catalogue;
 use crate::runtime::python::Borrowed;
 use crate::runtime::receipt::Install;
 use crate::runtime::{store, unpack};
-use crate::server::choice::Choice;
+use crate::server::choice::PlainChoice;
 use crate::settings::proxy;
 use crate::sys::{digest, disk, os};
 
@@ -223,7 +223,7 @@ impl<'a> Launcher<'a> {
         order["runtime"] = json!(self.root);
         order["commit"] = json!(self.install.commit);
         order["date"] = json!(self.install.date);
-        order["choice"] = json!(Choice::path(&self.context.layout));
+        order["choice"] = json!(PlainChoice::path(&self.context.layout));
         order["engineKeys"] = json!(self.context.layout.engine_keys());
         order["proxy"] = match task {
             Task::Serve { .. } => proxy::for_launcher(proxy::picked_up(&self.context.layout)),

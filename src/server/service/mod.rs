@@ -25,7 +25,7 @@ pub use self::unit::{ServiceStatus, Unit};
 use crate::config::ServiceChoice;
 use crate::error::{Code, LogError, Remedy, Result};
 use crate::event::WarningCode;
-use crate::finding::Finding;
+use crate::event::finding::Finding;
 use crate::home::Context;
 use crate::sys::disk;
 

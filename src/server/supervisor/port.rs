@@ -5,7 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::time::{Duration, Instant};
 
 use crate::error::{Code, Error, Remedy, Result};
-use crate::provider::{Access, Client};
+use crate::provider::{Access, SearxngClient};
 use crate::sys::os;
 
 const USUAL: u16 = 8888;
@@ -70,5 +70,5 @@ fn refusal(address: SocketAddr, cause: &io::Error) -> Error {
 // Many programs answer 200 to anything, so the shape of /config decides.
 fn is_searxng(url: &str) -> bool {
     let deadline = Instant::now() + Duration::from_secs(2);
-    Client::local(url).and_then(|client| client.catalogue(&Access::default(), deadline)).is_ok()
+    SearxngClient::local(url).and_then(|client| client.catalogue(&Access::default(), deadline)).is_ok()
 }

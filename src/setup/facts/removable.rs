@@ -104,7 +104,8 @@ impl Installed {
         let generated = [layout.receipt(), layout.logs(), layout.temp(), layout.manifests(), layout.cache()];
         let secrets = [layout.credentials(), layout.engine_keys(), layout.secret(), layout.token()];
         let users_own =
-            [layout.settings(), layout.backups(), layout.config(), layout.direct_record()].into_iter().chain(secrets);
+            [layout.settings(), layout.backups(), layout.config(), layout.direct_record(), layout.engine_use()];
+        let users_own = users_own.into_iter().chain(secrets);
         let locks = [Some(layout.run_lock()), is_alone.then(|| layout.store_lock()), Some(layout.change_lock())];
         let locks: Vec<_> = locks.into_iter().flatten().flat_map(|lock| [lock::signature_path(&lock), lock]).collect();
         let mut installed = Self {

@@ -46,7 +46,7 @@ pub struct Pinned {
 }
 
 /// A Python that the revision could run on.
-struct Candidate {
+struct PythonCandidate {
     pins: Python,
     borrowed: Option<Borrowed>,
 }
@@ -83,7 +83,7 @@ impl<'a> Pinner<'a> {
     /// On the newest private Python that can be had, or else on a borrowed one.
     pub fn pin(&mut self) -> Result<Pinned> {
         for pins in self.private_pythons() {
-            let failures = match self.pin_on(Candidate { pins, borrowed: None }) {
+            let failures = match self.pin_on(PythonCandidate { pins, borrowed: None }) {
                 Ok(Some(pinned)) => return Ok(pinned),
                 Ok(None) => continue,
                 Err(failures) => failures,
@@ -104,7 +104,7 @@ impl<'a> Pinner<'a> {
             (None, Some(path)) => Borrowed::named(path)?,
             (None, None) => Borrowed::find(&self.context.env)?,
         };
-        let pinned = self.pin_on(Candidate { pins: self.base.python.clone(), borrowed: Some(borrowed) });
+        let pinned = self.pin_on(PythonCandidate { pins: self.base.python.clone(), borrowed: Some(borrowed) });
         Ok(pinned.map_err(|mut failures| failures.remove(0).failure.error)?.expect("a borrowed Python needs no source"))
     }
 
@@ -123,12 +123,12 @@ impl<'a> Pinner<'a> {
     }
 
     /// Nothing if no source has that Python.
-    fn pin_on(&self, candidate: Candidate) -> Result<Option<Pinned>, Vec<BuildFailure>> {
+    fn pin_on(&self, candidate: PythonCandidate) -> Result<Option<Pinned>, Vec<BuildFailure>> {
         if self.changes_nothing(&candidate) {
             return Ok(Some(self.unchanged()));
         }
         let Self { context, held, .. } = *self;
-        let Candidate { pins, borrowed } = candidate;
+        let PythonCandidate { pins, borrowed } = candidate;
         let known = Manifest::embedded();
         let wheel_bytes = known.packages.iter().filter_map(|package| package.wheels.first()).map(|wheel| wheel.size);
         let mut bytes = wheel_bytes.sum::<u64>() + known.searxng.size;
@@ -165,7 +165,7 @@ impl<'a> Pinner<'a> {
         Ok(Some(Pinned { manifest, borrowed, staged: are_staged.then_some(staged) }))
     }
 
-    fn changes_nothing(&self, candidate: &Candidate) -> bool {
+    fn changes_nothing(&self, candidate: &PythonCandidate) -> bool {
         let Some((current, FetchedRevision { searxng, .. })) = self.current.zip(self.fetched.get()) else {
             return false;
         };

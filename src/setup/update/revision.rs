@@ -5,7 +5,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use crate::config::Config;
 use crate::error::{Code, Error, LogError, Result};
 use crate::home::Context;
-use crate::runtime::download::{DownloadFailure, Fetcher, OTHER_WAYS, Place, git};
+use crate::runtime::download::{DownloadFailure, Fetcher, FileLocation, OTHER_WAYS, git};
 use crate::runtime::manifest::{Artifact, Manifest, Searxng};
 use crate::runtime::store;
 use crate::runtime::unpack::{ArchiveSurvey, Verified};
@@ -22,7 +22,7 @@ const UNDECLARED: (&str, &str) = ("httpx-socks[asyncio]==0.10.0", "python-socks<
 
 /// A branch, tag or commit of a repository.
 pub struct WantedRevision<'a> {
-    repository: Place,
+    repository: FileLocation,
     name: &'a str,
     /// Stands for its archive until that is known.
     pub estimate: Artifact,
@@ -40,12 +40,12 @@ pub struct FetchedRevision {
 
 impl<'a> WantedRevision<'a> {
     pub fn new(context: &Context, config: &Config, name: &'a str, has_fallback: bool) -> Result<Self> {
-        let repository = match Place::parse(config.repository.as_deref().unwrap_or(UPSTREAM)) {
-            Ok(Place::Disk(folder)) if folder.is_dir() => Place::Disk(folder),
-            Ok(Place::Web(mut url)) => {
+        let repository = match FileLocation::parse(config.repository.as_deref().unwrap_or(UPSTREAM)) {
+            Ok(FileLocation::Disk(folder)) if folder.is_dir() => FileLocation::Disk(folder),
+            Ok(FileLocation::Web(mut url)) => {
                 let path = url.path().trim_end_matches('/').trim_end_matches(".git").to_owned();
                 url.set_path(&path);
-                Place::Web(url)
+                FileLocation::Web(url)
             }
             _ => return Err(no_repository(context)),
         };
@@ -62,10 +62,10 @@ impl<'a> WantedRevision<'a> {
         let scratch = store::staging(layout, fetcher.held)?;
         let path = &scratch.path().join("searxng.tar.gz");
         let fetched = match &origin {
-            Place::Web(url) => {
+            FileLocation::Web(url) => {
                 fetcher.fetch_unpinned(&self.estimate, url, path, self.has_fallback).map_err(|it| self.explain(it))
             }
-            Place::Disk(checkout) => git::archive(checkout, self.name, path),
+            FileLocation::Disk(checkout) => git::archive(checkout, self.name, path),
         };
         let is_blocked = fetched.as_ref().is_err_and(updates::is_block);
         if UpdateRecord::read(layout)?.is_repository_blocked != is_blocked {
@@ -86,8 +86,8 @@ impl<'a> WantedRevision<'a> {
         }
         let requirements = requirements(&survey.requirements).map_err(|why| refusal(&why))?;
         let (url, checkout) = match self.archive_of(&commit) {
-            Place::Disk(folder) => (None, Some(folder)),
-            Place::Web(url) => (Some(http::shown(&url)), None),
+            FileLocation::Disk(folder) => (None, Some(folder)),
+            FileLocation::Web(url) => (Some(http::shown(&url)), None),
         };
         let time = jiff::Timestamp::from_second(survey.committed_at.try_into().unwrap_or(0)).unwrap_or_default();
         let has_same_files = known.tree_sha256 == survey.tree_sha256 && known.license_sha256 == survey.license_sha256;
@@ -107,11 +107,11 @@ impl<'a> WantedRevision<'a> {
 
     /// GitHub, Codeberg and other forges serve a revision's archive at this path, with no API and no git.
     /// A checkout has it in its own folder.
-    fn archive_of(&self, revision: &str) -> Place {
+    fn archive_of(&self, revision: &str) -> FileLocation {
         let file = format!("{}.tar.gz", utf8_percent_encode(revision, IN_PATH));
         match &self.repository {
-            Place::Disk(_) => self.repository.clone(),
-            Place::Web(_) => self.repository.join("archive").join(&file),
+            FileLocation::Disk(_) => self.repository.clone(),
+            FileLocation::Web(_) => self.repository.join("archive").join(&file),
         }
     }
 

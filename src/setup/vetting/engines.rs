@@ -24,8 +24,8 @@ pub enum Comparison {
 
 /// An error is the new server's own.
 pub fn compare(instance: Instance, old: &Connection, new: &Connection) -> Result<Comparison> {
-    let old = Contender::new(instance, old);
-    let new = Contender { server: new, ..old };
+    let old = RevisionUnderTest::new(instance, old);
+    let new = RevisionUnderTest { server: new, ..old };
 
     let before = old.test(|_| true).unwrap_or_default();
     let working: Vec<_> = before.iter().filter(|trial| trial.passed()).map(|trial| trial.name.as_str()).collect();
@@ -51,7 +51,7 @@ pub fn compare(instance: Instance, old: &Connection, new: &Connection) -> Result
 
 /// Tests the user's engines where there is no other revision to compare with.
 pub fn test_alone(instance: Instance, server: &Connection) -> Result<Vec<Trial>> {
-    Contender::new(instance, server).test(|_| true)
+    RevisionUnderTest::new(instance, server).test(|_| true)
 }
 
 /// The engines in use that the old revision runs and the new one does not. No engine is asked.
@@ -79,14 +79,14 @@ pub fn listed(lost: &Losses) -> Vec<String> {
 }
 
 #[derive(Clone, Copy)]
-struct Contender<'a> {
+struct RevisionUnderTest<'a> {
     instance: Instance<'a>,
     server: &'a Connection,
     /// False for a user who has no web engine at all.
     is_web: bool,
 }
 
-impl<'a> Contender<'a> {
+impl<'a> RevisionUnderTest<'a> {
     fn new(instance: Instance<'a>, server: &'a Connection) -> Self {
         Self { instance, server, is_web: roster::web_engines(instance, server).is_ok_and(|names| !names.is_empty()) }
     }

@@ -68,7 +68,7 @@ struct Destination {
 }
 
 /// Travels in the response's extensions, and makes the agent idle when the response is dropped.
-struct Lease {
+struct AgentLoan {
     destination: Destination,
     agent: Agent,
     cancel: Cancel,
@@ -141,7 +141,7 @@ impl HttpRequest {
         let interrupted = agent.clone();
         let watch = Some(self.cancel.watch(move || interrupted.shutdown()));
         let (destination, cancel) = (self.destination.clone(), self.cancel.clone());
-        let mut lease = Lease { destination, agent, cancel, watch, is_reusable: false };
+        let mut lease = AgentLoan { destination, agent, cancel, watch, is_reusable: false };
 
         let mut request = Request::new(());
         *request.method_mut() = self.method.clone();
@@ -200,7 +200,7 @@ impl Destination {
     }
 }
 
-impl Drop for Lease {
+impl Drop for AgentLoan {
     fn drop(&mut self) {
         drop(self.watch.take());
         if self.is_reusable && self.cancel.check().is_ok() {

@@ -11,7 +11,7 @@ fn an_install_ends_with_what_is_connected_and_commands_that_run() {
     sandbox.set_env("HTTPS_PROXY", "http://127.0.0.1:1");
     fs::create_dir(sandbox.path("user/.cursor")).unwrap();
     let first = Run::of(&mut sandbox.command(&[]));
-    assert!(first.stderr.contains("Cursor") && first.stderr.contains("SearXNG ignores it"), "{first:#?}");
+    assert!(first.stderr.contains("Cursor") && first.stderr.contains("through the proxy"), "{first:#?}");
     assert!(!sandbox.path("user/.cursor/mcp.json").exists() && !first.stderr.contains('\u{1b}'));
 
     let suggested = |word| first.stderr.lines().find(|line| line.starts_with("  ") && line.contains(word)).unwrap();

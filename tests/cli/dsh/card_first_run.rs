@@ -55,7 +55,7 @@ fn the_card_names_the_stale_revision_and_follows_what_happens_elsewhere() {
 fn a_probe_can_be_cancelled(page: &mut Browser, hosts: &EngineHosts) {
     hosts.set(&json!({"*": "hangs"}));
     page.unfold("Engines");
-    page.see("tested on 20");
+    page.see("· tested on 20");
     for width in ["700", "1000", "1100"] {
         page.run(&["resize", width]);
         let lines = page.run(&["dateLines"]);

@@ -35,7 +35,7 @@ fn latest_falls_back_and_use_then_updates_weekly_without_undoing_a_rollback() {
 
     forge.publish("raising");
     a_week_passes(Value::Null);
-    sandbox.run(&["search", "tea"]).ok();
+    sandbox.run(&["search", "coffee"]).ok();
     wait_until("the failure shows", || update_error().is_object());
     assert_eq!((update_error()["remedy"].take(), forge.server.requests().len()), (json!("update"), 2));
     assert!(Run::of(&mut sandbox.command(&["status"])).stdout.contains("cannot search"));
@@ -51,7 +51,7 @@ fn latest_falls_back_and_use_then_updates_weekly_without_undoing_a_rollback() {
 
     sandbox.run(&["rollback"]).ok();
     a_week_passes(failure.clone());
-    sandbox.run(&["search", "tea"]).ok();
+    sandbox.run(&["search", "cocoa"]).ok();
     wait_until("it has looked again", || update_error().is_null());
     assert_eq!((commit(&sandbox), forge.server.requests().len()), (pinned.clone(), 4));
 

@@ -41,7 +41,9 @@ fn a_private_python_is_downloaded_verified_and_run_on_a_machine_without_one() {
     let requests = mirror.requests().len();
     sandbox.run(&["stop"]).ok();
     rewrite(&program, |_| ());
-    assert!(sandbox.run(&["start"]).fails("permission_denied").contains("--repair"));
+    assert_searches(&sandbox.run(&["start"]).url());
+    sandbox.run(&["stop"]).ok();
+    rewrite(&program, |_| ());
     let repair = sandbox.run(&["--repair"]);
     assert!(repair.stdout.contains("python/bin/python3.13 is not executable"), "{repair:#?}");
     assert_searches(&repair.url());

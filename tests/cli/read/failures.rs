@@ -28,7 +28,8 @@ fn each_failure_has_its_code_and_its_cause() {
         (typed("application/pdf", Pdf::of(&["0 0 9 9 re f"]).bytes()), "no_content", "scan"),
         (typed("application/pdf", "%PDF-1.5\n1 0 obj <<"), "unsupported_content", "damaged"),
         (typed("image/png", "x"), "unsupported_content", "image/png"),
-        (typed("application/zip", "PK"), "unsupported_content", "application/zip"),
+        (typed("application/zip", "PK"), "unsupported_content", "incomplete zip"),
+        (typed("application/x-tar", "x"), "unsupported_content", "application/x-tar"),
         (Reply::new(200, *b"\0\x01\xff"), "unsupported_content", "octet-stream"),
     ];
     for (reply, code, cause) in table {

@@ -14,7 +14,7 @@ fn an_article_loses_its_surroundings_and_keeps_its_structure() {
         <pre class="language-python"><span class="ln">1</span><div>def brew():</div><div>    return "```"</div></pre>
         <table><tr><th>Tea</th><th>Heat</th></tr><tr><td rowspan=2>Green</td><td>70|80</td></tr><tr><td><p>75</p></td></tr></table>
         <ol start=3><li>Boil<ul><li>Slowly</li></ul></li><li>Pour</li></ol><blockquote>Wait.<br>Sip.</blockquote>
-        {}<div class="share">Share this</div></article>
+        {}<div class="share"><a href="/share">Share this</a></div></article>
         <div id="comments"><p>First! What a fine article this is, and how much I enjoyed it.</p></div><footer>Imprint</footer>"#,
         prose(12)
     );
@@ -33,7 +33,9 @@ fn an_article_loses_its_surroundings_and_keeps_its_structure() {
 #[test]
 fn a_thread_keeps_its_answers_and_a_table_for_layout_is_no_table() {
     let post = |text: &str| {
-        format!("<tr class='comment postbody'><td>Member</td><td><p>{text}</p><table><tr><td>Reply</table>")
+        format!(
+            "<tr class='comment postbody'><td>Member</td><td><p>{text}</p><table><tr><td><a href=/reply>Reply</a></table>"
+        )
     };
     let answers = ["Use cooler water, at about eighty degrees.", "Steep it for less time.", "Thanks, that helped."];
     let page =

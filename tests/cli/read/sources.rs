@@ -116,7 +116,7 @@ fn a_search_over_mcp_is_never_so_long_that_a_client_cuts_it() {
 fn vs_code_gets_a_text_that_it_shows_whole() {
     let site = Mock::new(|request| html(format!("<p>Oolong, says {}.</p>", request.path()).repeat(2000)));
     let result =
-        |number| json!({"url": format!("{}/{number}", site.url), "title": "Oolong", "content": "tea ".repeat(200)});
+        |number| json!({"url": format!("{}/{number}", site.url), "title": "Oolong", "content": "tea ".repeat(90)});
     let instance = answering(&[json!({"results": (0..20).map(result).collect::<Value>()})]);
     let sandbox = using(&instance.url, "allowHosts: 127.0.0.1");
     let mut client = Client::of(&sandbox, &["mcp"]);

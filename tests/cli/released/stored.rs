@@ -148,7 +148,7 @@ fn a_stored_roster_and_connected_agents_are_kept_and_can_be_undone() {
 }
 
 #[test]
-fn the_third_releases_home_opens_whole_and_loses_only_its_logged_queries() {
+fn the_third_releases_home_opens_whole_and_its_logged_queries_can_be_cleared() {
     let mock = Mock::engine();
     let sandbox = stored(THIRD, &mock);
     let agents_files =
@@ -169,6 +169,8 @@ fn the_third_releases_home_opens_whole_and_loses_only_its_logged_queries() {
     assert_eq!(mock.requests().pop().unwrap().header("x-api-key"), Some("s3cret"));
     assert_eq!(sandbox.plan(&[]), [""; 0]);
     assert_eq!(own_files(), before);
+    assert!(read(&sandbox.profile("logs/requests.log")).contains("oolong"));
+    sandbox.run(&["config", "set", "requestLog", "brief"]).ok();
     let [server_log, request_log] = ["logs/server.log", "logs/requests.log"].map(|name| read(&sandbox.profile(name)));
     assert!(server_log.contains("HTTP Request failed") && !server_log.contains("oolong"), "{server_log}");
     assert!(request_log.lines().count() == 5 && !request_log.contains("oolong"), "{request_log}");

@@ -214,7 +214,8 @@ fn the_locale_is_stored_and_the_users_choice_ends_the_candidates() {
     let url = sandbox.run(&["--no-check"]).url();
     assert_eq!(givers(&sandbox.run(&["search", "绿茶"]).ok()), "sogou");
     wait_until("the candidates have been tested", || {
-        health(&sandbox.status(), "sogou") == "good" && sandbox.status().to_string().contains("yahoo")
+        let status = sandbox.status();
+        status.to_string().contains("yahoo") && ["sogou", "yahoo"].iter().all(|name| health(&status, name) == "good")
     });
     assert_eq!(plain_givers(&url, "红茶"), "sogou yahoo");
 

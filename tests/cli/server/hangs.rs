@@ -20,7 +20,7 @@ fn is_replaced(sandbox: &Sandbox, field: &str, cure: impl FnOnce()) {
 fn assert_shown_as_hung(sandbox: &Sandbox) {
     let status = sandbox.status();
     assert!(status["state"] == "failed" && status["error"].to_string().contains("does not answer"), "{status}");
-    assert_eq!(status["error"]["remedy"], "repair");
+    assert_eq!(status["error"]["remedy"], "restart");
 }
 
 fn a_hung_process_is_shown_and_replaced(field: &str) {

@@ -10,7 +10,8 @@ searx = runtime / "searxng/searx"
 sys.path += [str(Path(__file__).parents[3] / "platform/python"), str(searx.parent), str(runtime / "site")]
 application, speed, yaml = map(importlib.import_module, ["application", "speed", "yaml"])
 
-application.prove({"runtime": str(runtime), "commit": "0" * 40, "date": "2000-01-01", "secret": "only for this test"})
+order = {"runtime": str(runtime), "commit": "0" * 40, "date": "2000-01-01", "secret": "only for this test"}
+application.prove({**order, "engineKeys": str(runtime / "no keys")})
 assert sys.modules["httpx._main"] is None
 assert (runtime / speed.PARSED_DEFAULTS).is_file()
 assert speed.defaults(searx) == yaml.safe_load((searx / "settings.yml").read_bytes())

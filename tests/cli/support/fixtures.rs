@@ -41,15 +41,10 @@ pub fn path() -> OsString {
 /// A mirror folder with the pinned wheels and SearXNG, and no Python.
 pub fn mirror() -> PathBuf {
     let pins = sha256(&fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/manifests/pins.json")).unwrap());
-    mirror_for(BINARY.as_ref(), &pins[..12])
-}
-
-/// As `mirror`, for a binary whose pins have a digest that begins with `pins`.
-pub fn mirror_for(binary: &Path, pins: &str) -> PathBuf {
-    cached(&format!("mirror-{pins}"), |folder| {
+    cached(&format!("mirror-{pins:.12}"), |folder| {
         // This one run keeps the developer's environment, which tells pip where the index is.
         let home = tempfile::tempdir_in(scratch()).unwrap();
-        let mut bundle = Command::new(binary);
+        let mut bundle = Command::new(BINARY);
         bundle.args(["--json", "bundle", "--from", "index", "--home"]).arg(home.path()).arg(folder);
         Run::of(bundle.arg("--python").arg(python())).ok();
     })

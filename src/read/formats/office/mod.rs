@@ -15,7 +15,8 @@ use self::part::OfficePart;
 use super::archive::Archive;
 use super::remarks::Remarks;
 use crate::error::Result;
-use crate::read::document::{self, Builder, Document, Kind, unsupported};
+use crate::read::document::{self, Builder, Document, Kind};
+use crate::read::download::unsupported;
 use crate::sys::text::single_spaced;
 
 struct OfficeFormat {

@@ -4,12 +4,12 @@ use jiff::civil::Date;
 use serde_json::Value;
 
 use crate::read::document::date;
-use crate::read::html::byline::{self, DateKind, Evidence};
+use crate::read::html::byline::{self, AuthorSign, DateKind};
 use crate::read::html::content::Reason;
 use crate::read::html::head::{Head, SEPARATORS, is_same, letters};
 use crate::read::html::posts::Post;
 use crate::read::html::schema::{item_type, one_or_many};
-use crate::read::html::writer::Source;
+use crate::read::html::source::ParsedPage;
 
 const WORK_TYPES: [&str; 8] = ["Article", "Posting", "Question", "Report", "Recipe", "Review", "HowTo", "Episode"];
 const PAGE_TYPES: [&str; 1] = ["Page"];
@@ -37,8 +37,8 @@ const SIZE_BEFORE_TITLE: f32 = 80.0;
 const SIZE_AFTER_TITLE: f32 = 600.0;
 const SIZE_AT_END: f32 = 200.0;
 
-pub struct Credits<'a> {
-    source: Source<'a>,
+pub struct CreditSearch<'a> {
+    source: ParsedPage<'a>,
     head: &'a Head<'a>,
     /// Of a thread.
     first_post: Option<&'a Post>,
@@ -48,9 +48,9 @@ pub struct Credits<'a> {
     below: Vec<usize>,
 }
 
-impl<'a> Credits<'a> {
-    pub fn new(source: Source<'a>, head: &'a Head<'a>, first_post: Option<&'a Post>) -> Self {
-        let Source { tree, content, posts, .. } = source;
+impl<'a> CreditSearch<'a> {
+    pub fn new(source: ParsedPage<'a>, head: &'a Head<'a>, first_post: Option<&'a Post>) -> Self {
+        let ParsedPage { tree, content, posts, .. } = source;
         let root = &content.root;
         let is_text = |at: &usize| content.keeps(*at) && tree.nodes[*at].size > 0.0;
         let title = root.title.or_else(|| root.nodes.clone().find(is_text)).unwrap_or(0);
@@ -150,19 +150,19 @@ impl<'a> Credits<'a> {
         let in_tags = |names: &[&str]| names.iter().find_map(|name| self.joined(self.head.tagged(name)));
         let tree = self.source.tree;
         let is_signed =
-            self.above.iter().any(|&at| byline::author_at(tree, at).is_some_and(|(it, _)| it <= Evidence::Named));
+            self.above.iter().any(|&at| byline::author_at(tree, at).is_some_and(|(it, _)| it <= AuthorSign::Named));
         let is_writer = |name: &String| byline::is_persons(name) && !is_signed;
         data.typed(&WORK_TYPES)
             .find_map(of_item)
             .or_else(|| Some(self.first_post?.author.clone()?.text))
             .or_else(|| in_tags(&AUTHOR_TAGS))
-            .or_else(|| self.in_byline(&self.above, Evidence::Named))
-            .or_else(|| self.in_byline(&self.below, Evidence::Signed))
+            .or_else(|| self.in_byline(&self.above, AuthorSign::Named))
+            .or_else(|| self.in_byline(&self.below, AuthorSign::Signed))
             .or_else(|| in_tags(&OWNER_TAGS).filter(is_writer))
     }
 
     /// The surest names; those of one line if there are several.
-    fn in_byline(&self, nodes: &[usize], least: Evidence) -> Option<String> {
+    fn in_byline(&self, nodes: &[usize], least: AuthorSign) -> Option<String> {
         let tree = self.source.tree;
         let found: Vec<_> =
             nodes.iter().filter_map(|&at| byline::author_at(tree, at)).filter(|(it, _)| *it <= least).collect();

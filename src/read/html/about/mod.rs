@@ -7,13 +7,14 @@ mod next;
 mod paywall;
 mod title;
 
-use self::credits::Credits;
+use self::credits::CreditSearch;
 use super::head::Head;
-use super::writer::Source;
+use super::source::ParsedPage;
 use crate::read::document::Document;
 
-pub fn described(mut document: Document, source: Source, head: &Head, is_thread: bool) -> Document {
-    let credits = Credits::new(source, head, source.posts.first().filter(|post| is_thread && post.author.is_some()));
+pub fn described(mut document: Document, source: ParsedPage, head: &Head, is_thread: bool) -> Document {
+    let credits =
+        CreditSearch::new(source, head, source.posts.first().filter(|post| is_thread && post.author.is_some()));
     document.notices.extend(paywall::notice(source, head));
     Document {
         title: title::of(source, head, &document),

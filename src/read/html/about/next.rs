@@ -4,7 +4,7 @@ use url::{Position, Url};
 
 use crate::read::document::is_worth_giving;
 use crate::read::html::head::{Head, letters};
-use crate::read::html::writer::Source;
+use crate::read::html::source::ParsedPage;
 
 const LABELS: [&str; 6] = ["nextpage", "nächsteseite", "pagesuivante", "páginasiguiente", "下一页", "次のページ"];
 const MAX_LABEL_SIZE: f32 = 20.0;
@@ -12,7 +12,7 @@ const MAX_LABEL_SIZE: f32 = 20.0;
 const MAX_PAGES: u32 = 500;
 
 /// Blogs and manuals also call their next article "next", so the address must count this one's pages on.
-pub fn page(Source { tree, base, .. }: Source, head: &Head) -> Option<String> {
+pub fn page(ParsedPage { tree, base, .. }: ParsedPage, head: &Head) -> Option<String> {
     let address = |link: &dom_query::NodeRef| base.join(&link.attr("href")?).ok().filter(is_worth_giving);
     let has_rel = |link: &dom_query::NodeRef, name| link.attr_or("rel", "").split(' ').any(|rel| rel == name);
     let canonical = head.address();

@@ -1,8 +1,8 @@
 //! Tells a paid article's first lines from a whole article.
 
 use crate::read::html::head::Head;
+use crate::read::html::source::ParsedPage;
 use crate::read::html::tree::is_block;
-use crate::read::html::writer::Source;
 
 const NOTICE: &str = "The page asks to subscribe or sign in to read on, so this may be only the article's start.";
 /// A box that stops the reader has words of both lists.
@@ -37,7 +37,7 @@ const MAX_BOX_SIZE: f32 = 500.0;
 /// With more prose than this, an article that is declared paid has come whole.
 const MAX_EXCERPT_SIZE: f32 = 1200.0;
 
-pub fn notice(Source { tree, content, .. }: Source, head: &Head) -> Option<String> {
+pub fn notice(ParsedPage { tree, content, .. }: ParsedPage, head: &Head) -> Option<String> {
     let last = content.root.nodes.clone().rfind(|&at| content.keeps(at) && tree.nodes[at].size > 0.0)?;
     let near_end = tree.around_node(last, MAX_DISTANCE, MAX_DISTANCE);
     let in_menu = tree.inside(|at| matches!(tree.tag(at), "nav" | "footer") || tree.is_comments(at));

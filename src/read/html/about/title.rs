@@ -2,12 +2,12 @@
 
 use crate::read::document::{Document, Kind};
 use crate::read::html::head::{Head, SEPARATORS, is_same};
-use crate::read::html::writer::Source;
+use crate::read::html::source::ParsedPage;
 
 const MAX_BLOCKS_BEFORE_HEADING: usize = 4;
 const MAX_SITE_WORDS: usize = 4;
 
-pub fn of(source: Source, head: &Head, document: &Document) -> String {
+pub fn of(source: ParsedPage, head: &Head, document: &Document) -> String {
     let in_tab = &*head.title;
     let is_site = |text: &str| head.is_site_name(text);
     let chosen = source.content.root.title.map(|title| source.tree.text(title));
@@ -38,7 +38,7 @@ fn first_heading(document: &Document) -> Option<String> {
 }
 
 /// A title of a few words that the only `h1` does not share is the site's name.
-fn is_only_a_name(Source { tree, content, .. }: Source, title: &str, heading: &str) -> bool {
+fn is_only_a_name(ParsedPage { tree, content, .. }: ParsedPage, title: &str, heading: &str) -> bool {
     let is_one_part = without_last_parts(title).count() == 1;
     let is_under_h1 = tree.span(0).filter(|&at| content.keeps(at) && tree.tag(at) == "h1").count() == 1;
     let ends_with_heading =

@@ -2,14 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::{Choice, Reason, Root};
+use super::{ContentChooser, Reason, Root};
 
 /// Such as `[12]`.
 const MAX_MARK_SIZE: f32 = 6.0;
 const MAX_NOTE_SIZE: f32 = 2000.0;
 const MIN_ALERT_SIZE: f32 = 15.0;
 
-impl Choice<'_> {
+impl ContentChooser<'_> {
     pub fn attach(&mut self, root: &Root) {
         let tree = self.tree;
         let in_hidden = tree.inside(|at| self.is_hidden_for_good(at) || tree.tag(at) == "form");

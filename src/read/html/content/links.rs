@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Choice, Reason, Root};
+use super::{ContentChooser, Reason, Root};
 use crate::read::html::tree::is_block;
 
 /// A page with a larger share of links is an index, and its links are its content.
@@ -16,7 +16,7 @@ const MAX_SIGNS: f32 = 4.0;
 /// A box is its heading if that is this share of it, as a function's signature is beside a link to its source.
 const MIN_SHARE_OF_HEADING: f32 = 0.6;
 
-impl Choice<'_> {
+impl ContentChooser<'_> {
     pub fn leave_out_link_lists(&mut self, root: &Root) {
         let tree = self.tree;
         let size = self.total(|line| line.size);

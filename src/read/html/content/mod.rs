@@ -58,7 +58,7 @@ pub enum Reason {
 }
 
 /// Each list has an entry for each node.
-pub struct Content {
+pub struct ChosenContent {
     pub root: Root,
     pub left_out: Vec<Option<Reason>>,
     /// It is named like furniture.
@@ -78,9 +78,9 @@ pub struct Root {
     pub title: Option<usize>,
 }
 
-impl Content {
+impl ChosenContent {
     pub fn choose(signals: Signals) -> Self {
-        let mut choice = Choice::of(signals);
+        let mut choice = ContentChooser::of(signals);
         choice.leave_out_by_structure();
         choice.trim_posts();
         choice.measure();
@@ -95,12 +95,12 @@ impl Content {
         choice.leave_out_emptied(&root);
         choice.attach(&root);
         let ends_in_teasers = choice.after_text(&root, &in_teasers, MIN_PROSE_IN_ARTICLE).any(|at| choice.keeps(at));
-        Content { ends_in_teasers, ..choice.finish(root) }
+        ChosenContent { ends_in_teasers, ..choice.finish(root) }
     }
 
     /// All that a visitor could see or unfold.
     pub fn whole(signals: Signals) -> Self {
-        let choice = Choice::of(signals);
+        let choice = ContentChooser::of(signals);
         choice.finish(Root { nodes: signals.tree.span(0), ..Root::default() })
     }
 
@@ -109,7 +109,7 @@ impl Content {
     }
 }
 
-struct Choice<'a> {
+struct ContentChooser<'a> {
     signals: Signals<'a>,
     tree: &'a FlatTree<'a>,
     left_out: Vec<Option<Reason>>,
@@ -131,7 +131,7 @@ struct Line {
     linked: f32,
 }
 
-impl<'a> Choice<'a> {
+impl<'a> ContentChooser<'a> {
     fn of(signals: Signals<'a>) -> Self {
         let tree = signals.tree;
         let titles = titles::find(tree, signals.head);
@@ -224,9 +224,9 @@ impl<'a> Choice<'a> {
         }
     }
 
-    fn finish(self, root: Root) -> Content {
+    fn finish(self, root: Root) -> ChosenContent {
         let is_hidden = self.tree.inside(|at| self.is_hidden_for_good(at) && self.tree.nodes[at].is_invisible());
-        Content { root, is_hidden, ends_in_teasers: false, left_out: self.left_out, is_demoted: self.is_hinted }
+        ChosenContent { root, is_hidden, ends_in_teasers: false, left_out: self.left_out, is_demoted: self.is_hinted }
     }
 }
 

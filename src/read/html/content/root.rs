@@ -3,7 +3,7 @@
 use std::iter::once;
 use std::ops::Range;
 
-use super::{Choice, Line, Root};
+use super::{ContentChooser, Line, Root};
 
 /// When the body is sought, a link costs so many times its size, and each line so much,
 const LINK_COST: f32 = 2.0;
@@ -27,7 +27,7 @@ const LINK_COST_AT_END: f32 = 1.2;
 const BOX_COST_SHARE: f32 = 0.02;
 const MAX_BOX_COST: f32 = 40.0;
 
-impl Choice<'_> {
+impl ContentChooser<'_> {
     /// `is_other` tells the teasers and the comments.
     pub fn root(&self, is_other: &[bool]) -> Root {
         let tree = self.tree;

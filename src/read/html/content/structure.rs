@@ -1,6 +1,6 @@
 //! Leaves out what a page's own tags, roles and attributes say is not its content.
 
-use super::{Choice, Reason};
+use super::{ContentChooser, Reason};
 use crate::read::html::head::letters;
 use crate::read::html::names::lists;
 use crate::read::html::tree::{Node, is_block};
@@ -16,7 +16,7 @@ const MAX_FORM_SIZE: f32 = 700.0;
 /// A button or a tab with more text than this is a card or a question.
 const MAX_BUTTON_SIZE: f32 = 30.0;
 
-impl Choice<'_> {
+impl ContentChooser<'_> {
     pub fn leave_out_by_structure(&mut self) {
         let tree = self.tree;
         let prose = tree.totals(|at| tree.prose_in_line(at));

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use url::Url;
 
-use super::{Choice, MIN_PROSE_IN_ARTICLE, Reason, Root};
+use super::{ContentChooser, MIN_PROSE_IN_ARTICLE, Reason, Root};
 
 const MAX_PROSE_IN_TEASER: f32 = 400.0;
 /// Besides its headline, one may have a rubric, or two blocks if it has no box.
@@ -14,7 +14,7 @@ const MAX_LOOSE_BLOCKS: usize = 2;
 const MIN_PROSE_BEFORE: f32 = 500.0;
 const MIN_SHARE_BEFORE: f32 = 0.8;
 
-impl Choice<'_> {
+impl ContentChooser<'_> {
     /// For each node, whether it is in one of several small boxes whose headlines lead to other pages of the site.
     pub fn in_teasers(&self) -> Vec<bool> {
         let tree = self.tree;

@@ -1,7 +1,7 @@
 //! The posts that a page declares with schema.org.
 
 use super::{Post, count};
-use crate::read::html::byline::{self, Found};
+use crate::read::html::byline::{self, Statement};
 use crate::read::html::schema::{LinkedData, item_type, one_or_many, properties, property_value, without_entities};
 use crate::read::html::tree::FlatTree;
 
@@ -48,7 +48,7 @@ fn read(tree: &FlatTree, item: usize, kind: &str, first_reply: Option<usize>) ->
         properties(tree, counter, "userInteractionCount").next().filter(|&it| property_value(tree, it) != "0")
     };
     let votes = property("upvoteCount").next().or_else(likes);
-    let votes = votes.and_then(|node| Some(Found { node, text: count(&property_value(tree, node))? }));
+    let votes = votes.and_then(|node| Some(Statement { node, text: count(&property_value(tree, node))? }));
     let is_accepted = tree.nodes[item].lists("itemprop", "acceptedAnswer");
     Some(Post { node, body, author, date, votes, is_accepted })
 }

@@ -8,7 +8,7 @@ mod repeated;
 
 use std::collections::HashSet;
 
-use super::byline::{self, Found};
+use super::byline::{self, Statement};
 use super::schema::LinkedData;
 use super::tree::FlatTree;
 
@@ -25,9 +25,9 @@ pub struct Post {
     pub node: usize,
     /// What its author wrote, if that can be told from the rest.
     pub body: Option<usize>,
-    pub author: Option<Found>,
-    pub date: Option<Found>,
-    pub votes: Option<Found>,
+    pub author: Option<Statement>,
+    pub date: Option<Statement>,
+    pub votes: Option<Statement>,
     pub is_accepted: bool,
 }
 
@@ -81,7 +81,7 @@ impl Post {
         let own = || tree.descendants_until(post, is_foreign).filter(|&node| !is_foreign(node));
         let in_attribute = |names: &[&str], read: fn(&str) -> Option<String>| {
             let text = names.iter().find_map(|name| read(&tree.nodes[post].dom.attr(name)?))?;
-            Some(Found { node: post, text })
+            Some(Statement { node: post, text })
         };
         self.author = self.author.take().or_else(|| in_attribute(&AUTHOR_ATTRIBUTES, byline::name));
         self.author = self.author.take().or_else(|| byline::author(tree, own()));
@@ -98,12 +98,12 @@ fn is_quotation(tree: &FlatTree, at: usize) -> bool {
     node.tag() == "blockquote" || node.lists("class", "quote")
 }
 
-fn votes(tree: &FlatTree, nodes: impl Iterator<Item = usize>) -> Option<Found> {
+fn votes(tree: &FlatTree, nodes: impl Iterator<Item = usize>) -> Option<Statement> {
     let is_score = |node: &usize| {
         let node = &tree.nodes[*node];
         node.total <= MAX_VOTES_SIZE && node.is_named(VOTE_WORDS) && !node.is_named("reputation karma")
     };
-    let found = |node| Some(Found { node, text: count(&tree.text(node))? });
+    let found = |node| Some(Statement { node, text: count(&tree.text(node))? });
     let scores: Vec<_> = nodes.filter(is_score).filter_map(found).collect();
     // A page may also hold the score that a vote down or up would make, on either side of the true one.
     scores.get(scores.len() / 2).cloned()

@@ -22,7 +22,7 @@ const NEARLY_AS_MUCH: f32 = 0.97;
 /// The elements with one name, in page order.
 type Groups = BTreeMap<String, Vec<usize>>;
 
-struct Candidate {
+struct PostGroup {
     nodes: Vec<usize>,
     size: f32,
 }
@@ -41,7 +41,7 @@ pub fn posts(tree: &FlatTree, may_be_post: &[bool]) -> Vec<usize> {
         let signed = count_with_own_marks(tree, &nodes, &marks) as f32;
         let are_signed = signed >= 2.0 && signed >= MIN_SIGNED_SHARE * nodes.len() as f32;
         let hold_prose = sum(&|node| prose[node]) >= MIN_PROSE_SHARE * prose[0];
-        (are_signed && hold_prose).then(|| Candidate { size: sum(&|node| tree.nodes[node].total), nodes })
+        (are_signed && hold_prose).then(|| PostGroup { size: sum(&|node| tree.nodes[node].total), nodes })
     };
     let groups = by_name(tree, (1..tree.nodes.len()).filter(|&node| may_be_post[node] && tree.nodes[node].total > 0.0));
     let candidates: Vec<_> = groups.into_values().filter(|nodes| nodes.len() > 1).filter_map(candidate).collect();

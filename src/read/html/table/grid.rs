@@ -21,7 +21,7 @@ pub struct Cell {
 /// One column of a row. Nothing where the cell to the left goes on.
 type Place = Option<Text>;
 
-pub struct Row {
+pub struct GridRow {
     pub anchors: Vec<String>,
     pub cells: Vec<Text>,
 }
@@ -97,7 +97,7 @@ impl Grid {
     }
 
     /// The header comes first. All rows are as long as the longest.
-    pub fn finish(mut self) -> Vec<Row> {
+    pub fn finish(mut self) -> Vec<GridRow> {
         self.join_header_rows();
         if self.lacks_header() {
             let anchors = std::mem::take(&mut self.rows[0].anchors);
@@ -106,7 +106,7 @@ impl Grid {
         let Some(header) = self.rows.first() else { return Vec::new() };
         let is_named: Vec<_> = header.places.iter().map(has_text).collect();
         let mut rows: Vec<_> = self.rows.into_iter().map(|row| row.filled(&is_named)).collect();
-        let last_used = |row: &Row| row.cells.iter().rposition(|cell| !cell.is_empty());
+        let last_used = |row: &GridRow| row.cells.iter().rposition(|cell| !cell.is_empty());
         let columns = rows.iter().filter_map(last_used).max().map_or(0, |last| last + 1);
         rows.iter_mut().for_each(|row| row.cells.resize(columns, Text::default()));
         rows
@@ -160,7 +160,7 @@ impl PlacedRow {
     }
 
     /// A value is repeated under each header that it spans. A cell that is alone in its row is a heading, and is not.
-    fn filled(self, is_named: &[bool]) -> Row {
+    fn filled(self, is_named: &[bool]) -> GridRow {
         let is_heading = self.places.iter().filter(|place| has_text(place)).count() == 1;
         let mut cells = Vec::new();
         let mut left = Text::default();
@@ -171,7 +171,7 @@ impl PlacedRow {
             let is_repeated = !is_heading && is_named.get(column) == Some(&true);
             cells.push(place.or_else(|| is_repeated.then(|| left.clone())).unwrap_or_default());
         }
-        Row { anchors: self.anchors, cells }
+        GridRow { anchors: self.anchors, cells }
     }
 }
 

@@ -6,11 +6,12 @@ mod grid;
 use std::iter::repeat_n;
 use std::mem::take;
 
-use self::grid::{Cell, Grid, Row};
+use self::grid::{Cell, Grid, GridRow};
 use super::icons;
 use super::inline::is_struck;
+use super::source::ParsedPage;
 use super::tree::{FlatTree, is_block};
-use super::writer::{Source, Writer};
+use super::writer::BlockWriter;
 use crate::read::document::{Kind, Text};
 
 /// A cell with more text than this, in a table with no header, holds a part of the page.
@@ -21,7 +22,7 @@ const MAX_CELL_BLOCKS: usize = 12;
 const MAX_COLUMN_SPAN: usize = 1000;
 const MAX_ROW_SPAN: usize = 65534;
 
-impl<'a> Writer<'a> {
+impl<'a> BlockWriter<'a> {
     pub fn table(&mut self, at: usize) {
         let tree = self.tree;
         let holds_posts = tree.span(at).any(|node| self.is_post(node));
@@ -98,7 +99,7 @@ impl<'a> Writer<'a> {
 
     /// As in a browser, a hidden cell has no place.
     fn cells(&self, row: usize) -> impl Iterator<Item = usize> + use<'a> {
-        let Source { tree, content, .. } = self.source;
+        let ParsedPage { tree, content, .. } = self.source;
         let is_gone = move |cell: usize| !content.keeps(cell) && !tree.nodes[cell].has_style("visibility", "hidden");
         tree.children(row)
             .filter(move |&cell| is_cell(tree.tag(cell)) && !(tree.nodes[cell].is_invisible() && is_gone(cell)))
@@ -118,7 +119,7 @@ impl<'a> Writer<'a> {
 
         let later_anchors = take(&mut self.anchors);
         let mut table = None;
-        for Row { anchors, cells } in grid.finish() {
+        for GridRow { anchors, cells } in grid.finish() {
             anchors.iter().for_each(|name| self.builder.anchor(name));
             match table {
                 None => table = Some(self.builder.open(Kind::Table { columns: cells.len() }, Text::row(cells))),

@@ -148,7 +148,7 @@ fn a_set_of_frames_leads_to_them() {
 #[test]
 fn the_links_of_llms_txt_can_be_followed() {
     let file = download("https://example.org/llms.txt", "text/plain", b"- [Guide](docs/guide.md): Start here");
-    assert_eq!(document::of(&file).unwrap().markdown(), "- [Guide](https://example.org/docs/guide.md): Start here");
+    assert_eq!(convert::of(&file).unwrap().markdown(), "- [Guide](https://example.org/docs/guide.md): Start here");
 }
 
 #[test]

@@ -7,7 +7,9 @@ mod tables;
 
 use url::Url;
 
-use crate::read::document::{self, Document, Download, Links};
+use crate::read::convert;
+use crate::read::document::{Document, Links};
+use crate::read::download::Download;
 
 const PAGE: &str = "https://example.org/docs/page.html";
 
@@ -16,7 +18,7 @@ fn download(url: &str, content_type: &str, body: &[u8]) -> Download {
 }
 
 fn read_at(url: &str, html: &str) -> Document {
-    let document = document::of(&download(url, "text/html", html.as_bytes())).unwrap();
+    let document = convert::of(&download(url, "text/html", html.as_bytes())).unwrap();
     document.assert_sound();
     document
 }

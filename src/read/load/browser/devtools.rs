@@ -10,14 +10,14 @@ use serde_json::{Value, json};
 use super::process::Pipes;
 use super::requests::Answered;
 use crate::error::{Code, Error, Result};
-use crate::read::fetch::{self, Fetcher};
+use crate::read::fetch::{self, PageFetcher};
 use crate::sys::sync::{Cancel, Watch};
 
 /// JSON writes a character of a page in up to six bytes.
 const MAX_MESSAGE_BYTES: u64 = 6 * fetch::MAX_BYTES;
 
 /// All that the thread which drives the browser waits for.
-pub enum Event {
+pub enum DevToolsEvent {
     Message(Value),
     Answered(Answered),
     Ended,
@@ -27,8 +27,8 @@ pub enum Event {
 pub struct DevTools {
     pub deadline: Instant,
     /// For threads that have something to report.
-    pub reports: Sender<Event>,
-    events: Receiver<Event>,
+    pub reports: Sender<DevToolsEvent>,
+    events: Receiver<DevToolsEvent>,
     orders: Sender<Value>,
     last_id: u64,
     has_ended: bool,
@@ -37,7 +37,7 @@ pub struct DevTools {
 
 impl DevTools {
     /// Threads read and write the pipes, so that a frozen browser cannot hold up the deadline or a cancel.
-    pub fn over(Pipes { mut orders, answers }: Pipes, fetcher: &Fetcher) -> Self {
+    pub fn over(Pipes { mut orders, answers }: Pipes, fetcher: &PageFetcher) -> Self {
         let (reports, events) = mpsc::channel();
         let (order_sender, queue) = mpsc::channel::<Value>();
         std::thread::spawn(move || {
@@ -46,7 +46,7 @@ impl DevTools {
         let messages = reports.clone();
         std::thread::spawn(move || pass_on(answers, &messages));
         let interrupt = reports.clone();
-        let _watch = fetcher.cancel.watch(move || drop(interrupt.send(Event::Cancelled)));
+        let _watch = fetcher.cancel.watch(move || drop(interrupt.send(DevToolsEvent::Cancelled)));
         Self { deadline: fetcher.deadline, reports, events, orders: order_sender, last_id: 0, has_ended: false, _watch }
     }
 
@@ -64,11 +64,11 @@ impl DevTools {
     }
 
     /// A message or an answered request. Nothing once `until` has come.
-    pub fn next(&mut self, until: Instant) -> Result<Option<Event>> {
+    pub fn next(&mut self, until: Instant) -> Result<Option<DevToolsEvent>> {
         let Some(left) = until.min(self.deadline).checked_duration_since(Instant::now()) else { return Ok(None) };
         match self.events.recv_timeout(left) {
-            Ok(Event::Cancelled) => Err(Cancel::error()),
-            Ok(Event::Ended) => {
+            Ok(DevToolsEvent::Cancelled) => Err(Cancel::error()),
+            Ok(DevToolsEvent::Ended) => {
                 self.has_ended = true;
                 Err(Error::new(Code::PageFailed, "the browser ended", "use another source"))
             }
@@ -81,17 +81,17 @@ impl DevTools {
     }
 }
 
-fn pass_on(answers: PipeReader, events: &Sender<Event>) {
+fn pass_on(answers: PipeReader, events: &Sender<DevToolsEvent>) {
     let mut answers = BufReader::new(answers);
     loop {
         let mut message = Vec::new();
         let read = answers.by_ref().take(MAX_MESSAGE_BYTES).read_until(0, &mut message);
         if read.is_err() || message.pop() != Some(0) {
-            let _ = events.send(Event::Ended);
+            let _ = events.send(DevToolsEvent::Ended);
             return;
         }
         match serde_json::from_slice(&message) {
-            Ok(message) => drop(events.send(Event::Message(message))),
+            Ok(message) => drop(events.send(DevToolsEvent::Message(message))),
             Err(cause) => log::debug!("a message of the browser is not understood: {cause}"),
         }
     }

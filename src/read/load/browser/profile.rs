@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::error::{Code, Error, IoContext, LogError, Result};
 use crate::home::Context;
-use crate::read::fetch::Fetcher;
+use crate::read::fetch::PageFetcher;
 use crate::sys::disk;
 
 const PLACES: [&str; 2] = ["browser-1", "browser-2"];
@@ -21,7 +21,7 @@ pub struct Profile {
 
 impl Profile {
     /// An empty one. It waits for a place until the read's deadline.
-    pub fn take(fetcher: &Fetcher) -> Result<Self> {
+    pub fn take(fetcher: &PageFetcher) -> Result<Self> {
         disk::create_folder(&fetcher.context.layout.temp())?;
         while Instant::now() < fetcher.deadline {
             for folder in places(fetcher.context) {

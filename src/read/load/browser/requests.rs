@@ -10,11 +10,11 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Method, Response, StatusCod
 use url::Url;
 
 use super::Drawn;
-use super::devtools::{DevTools, Event};
+use super::devtools::{DevTools, DevToolsEvent};
 use crate::error::{Code, Error, Result};
 use crate::read::address;
-use crate::read::document::{self, Download};
-use crate::read::fetch::{self, Client};
+use crate::read::download::{self, Download};
+use crate::read::fetch::{self, PageClient};
 use crate::read::load::CUT;
 use crate::sys::http::USER_AGENT;
 use crate::sys::http::redirect;
@@ -33,7 +33,7 @@ const HOP_HEADERS: [HeaderName; 5] =
 const SANDBOX: &str = "sandbox allow-scripts allow-same-origin allow-forms";
 
 pub struct Requests {
-    client: Arc<Client>,
+    client: Arc<PageClient>,
     waiting: VecDeque<Request>,
     running: usize,
     count: usize,
@@ -52,10 +52,10 @@ struct Request {
 
 pub struct Answered {
     request: Request,
-    answer: Result<Answer>,
+    answer: Result<BrowserReply>,
 }
 
-enum Answer {
+enum BrowserReply {
     Response {
         /// Of `Fetch.fulfillRequest`.
         params: Value,
@@ -68,7 +68,7 @@ enum Answer {
 }
 
 impl Requests {
-    pub fn new(client: Arc<Client>) -> Self {
+    pub fn new(client: Arc<PageClient>) -> Self {
         Self { client, waiting: VecDeque::new(), running: 0, count: 0, bytes: 0, failures: 0, first_failure: None }
     }
 
@@ -102,8 +102,8 @@ impl Requests {
     pub fn finish(&mut self, devtools: &mut DevTools, Answered { request, answer }: Answered) -> Result<Option<Drawn>> {
         self.running -= 1;
         match answer {
-            Ok(Answer::File(file)) => return Ok(Some(file)),
-            Ok(Answer::Response { params, bytes, fault }) => {
+            Ok(BrowserReply::File(file)) => return Ok(Some(file)),
+            Ok(BrowserReply::Response { params, bytes, fault }) => {
                 self.bytes += bytes;
                 devtools.send(None, "Fetch.fulfillRequest", params);
                 if let Some(fault) = fault {
@@ -130,7 +130,7 @@ impl Requests {
             let reports = devtools.reports.clone();
             std::thread::spawn(move || {
                 let answer = request.make(&client);
-                drop(reports.send(Event::Answered(Answered { request, answer })));
+                drop(reports.send(DevToolsEvent::Answered(Answered { request, answer })));
             });
         }
     }
@@ -171,7 +171,7 @@ impl Request {
         devtools.send(None, "Fetch.failRequest", params);
     }
 
-    fn make(&self, client: &Client) -> Result<Answer> {
+    fn make(&self, client: &PageClient) -> Result<BrowserReply> {
         let asked = &self.paused["request"];
         let url = address::exactly(asked["url"].as_str().unwrap_or_default())?;
         let method = asked["method"].as_str().and_then(|method| method.parse().ok()).unwrap_or(Method::GET);
@@ -184,10 +184,10 @@ impl Request {
         let body = client.receive(&url, &mut response)?;
         let content_type = fetch::header_text(response.headers(), header::CONTENT_TYPE).unwrap_or_default();
         let download = Download { url, content_type, body: body.bytes };
-        let is_file = self.is_page && status == StatusCode::OK && !document::is_html(&document::media_type(&download));
+        let is_file = self.is_page && status == StatusCode::OK && !download::is_html(&download::media_type(&download));
         if is_file {
             let notices = Vec::from_iter(body.is_cut.then(|| CUT.to_owned()));
-            return Ok(Answer::File(Drawn { download, notices }));
+            return Ok(BrowserReply::File(Drawn { download, notices }));
         }
         let refusal = is_refusal(status).then(|| format!("it was answered with HTTP {status}"));
         let fault = refusal.or_else(|| body.is_cut.then(|| "its download broke off".to_owned()));
@@ -198,7 +198,7 @@ impl Request {
             "responseHeaders": headers,
             "body": STANDARD.encode(&download.body),
         });
-        Ok(Answer::Response { params, bytes: download.body.len(), fault })
+        Ok(BrowserReply::Response { params, bytes: download.body.len(), fault })
     }
 
     fn headers_for_browser(&self, url: &Url, response: &Response<ureq::Body>) -> Result<Vec<Value>> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use url::Url;
 
 use crate::error::LogError;
-use crate::read::fetch::Client;
+use crate::read::fetch::PageClient;
 use crate::sys::sync::Cancel;
 
 const MAX_SOCKETS: usize = 32;
@@ -27,7 +27,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn open(client: Arc<Client>) -> io::Result<Self> {
+    pub fn open(client: Arc<PageClient>) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let gate = Self { port: listener.local_addr()?.port(), closing: Cancel::default() };
         let closing = gate.closing.clone();
@@ -55,7 +55,7 @@ impl Drop for Gate {
     }
 }
 
-fn serve(mut caller: TcpStream, client: &Client, closing: &Cancel) -> io::Result<()> {
+fn serve(mut caller: TcpStream, client: &PageClient, closing: &Cancel) -> io::Result<()> {
     let handle = caller.try_clone()?;
     let _watch = closing.watch(move || handle.shutdown(Shutdown::Both).log_error());
     caller.set_read_timeout(Some(GREETING_TIMEOUT))?;

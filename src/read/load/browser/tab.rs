@@ -7,14 +7,15 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::Drawn;
-use super::devtools::{DevTools, Event};
+use super::devtools::{DevTools, DevToolsEvent};
 use super::memory::MemoryWatch;
 use super::requests::Requests;
 use super::sight::{Sight, TabSnapshot};
 use crate::error::{Code, Error, Result};
-use crate::read::document::Download;
-use crate::read::fetch::{self, Client};
-use crate::read::load::{bot_check, shell};
+use crate::read::bot_check;
+use crate::read::download::Download;
+use crate::read::fetch::{self, PageClient};
+use crate::read::load::shell;
 
 const SNAPSHOT: &str = include_str!("snapshot.js");
 const LOOK_EVERY: Duration = Duration::from_millis(100);
@@ -34,7 +35,7 @@ struct Tab<'a> {
     is_paused: bool,
 }
 
-pub fn draw(devtools: &mut DevTools, client: Arc<Client>, url: &Url, cookies: &[(&str, &str)]) -> Result<Drawn> {
+pub fn draw(devtools: &mut DevTools, client: Arc<PageClient>, url: &Url, cookies: &[(&str, &str)]) -> Result<Drawn> {
     let mut tab = Tab {
         devtools,
         requests: Requests::new(client),
@@ -150,11 +151,11 @@ impl Tab<'_> {
         while self.file.is_none() {
             self.memory.check_if_due(self.devtools)?;
             match self.devtools.next(time.min(self.memory.next_check))? {
-                Some(Event::Answered(answered)) => {
+                Some(DevToolsEvent::Answered(answered)) => {
                     self.last_request = Instant::now();
                     self.file = self.requests.finish(self.devtools, answered)?;
                 }
-                Some(Event::Message(mut message)) => match message["method"].as_str() {
+                Some(DevToolsEvent::Message(mut message)) => match message["method"].as_str() {
                     Some("Fetch.requestPaused") => self.requests.add(self.devtools, message["params"].take(), &self.id),
                     Some("Inspector.targetCrashed") => return Err(crashed()),
                     Some("Debugger.paused") => self.is_paused = true,

@@ -5,7 +5,9 @@ use url::Url;
 
 use super::escaped;
 use crate::error::Result;
-use crate::read::document::{self, Document, Download};
+use crate::read::convert;
+use crate::read::document::Document;
+use crate::read::download::Download;
 
 const HTML_SIGNS: [&str; 4] = ["</p>", "<br", "</div>", "</li>"];
 /// Fields in which content systems wrap a text.
@@ -48,13 +50,13 @@ impl Body {
 
     pub fn convert(&self, title: &str, url: &Url) -> Result<Document> {
         match self {
-            Self::Html(html) => document::of_fragment(html, title, url),
+            Self::Html(html) => convert::of_fragment(html, title, url),
             Self::Markdown(text) => {
                 // The first heading gives the title.
                 let needs_title = !title.is_empty() && !text.trim_start().starts_with("# ");
                 let text = if needs_title { format!("# {}\n\n{text}", title.replace('\n', " ")) } else { text.clone() };
                 let content_type = "text/markdown; charset=utf-8".to_owned();
-                let found = document::of(&Download { url: url.clone(), content_type, body: text.into_bytes() })?;
+                let found = convert::of(&Download { url: url.clone(), content_type, body: text.into_bytes() })?;
                 Ok(Document { content_type: "text/html".to_owned(), ..found })
             }
         }

@@ -4,7 +4,7 @@ use quick_xml::escape::escape;
 use serde_json::Value;
 
 use super::entries::{Feed, FeedEntry};
-use crate::read::document::{self, Download};
+use crate::read::download::{self, Download};
 
 const VERSION: &str = "jsonfeed.org";
 
@@ -12,7 +12,7 @@ pub fn parse(download: &Download, media_type: &str) -> Option<Feed> {
     if !media_type.ends_with("json") && media_type != "text/plain" {
         return None;
     }
-    let source = document::decode(download);
+    let source = download::decode(download);
     if !source.trim_start().starts_with('{') || !source.contains(VERSION) {
         return None;
     }

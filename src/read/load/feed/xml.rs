@@ -5,7 +5,7 @@ use html5ever::tendril::TendrilSink;
 use quick_xml::escape::escape;
 
 use super::entries::{Feed, FeedEntry};
-use crate::read::document::{self, Download};
+use crate::read::download::{self, Download};
 
 const SNIFFED_BYTES: usize = 4096;
 const ROOTS: [&str; 3] = ["<rss", "<feed", "<rdf:RDF"];
@@ -16,7 +16,7 @@ pub fn parse(download: &Download, media_type: &str) -> Option<Feed> {
         return None;
     }
     // Many feeds are not well-formed, and this parser reads them all the same.
-    let xml = xml5ever::driver::parse_document(Dom::default(), Default::default()).one(&*document::decode(download));
+    let xml = xml5ever::driver::parse_document(Dom::default(), Default::default()).one(&*download::decode(download));
     let root = xml.root().first_element_child()?;
     let channel = children(&root, "channel").next().unwrap_or(root);
     // RSS 1.0 has its items beside the channel.
@@ -33,7 +33,7 @@ pub fn parse(download: &Download, media_type: &str) -> Option<Feed> {
 
 /// Servers call a feed XML or HTML. As plain text it is a file, whose lines are wanted as they are.
 fn looks_like_feed(body: &[u8], media_type: &str) -> bool {
-    if !media_type.ends_with("xml") && !document::is_html(media_type) {
+    if !media_type.ends_with("xml") && !download::is_html(media_type) {
         return false;
     }
     let start = String::from_utf8_lossy(&body[..body.len().min(SNIFFED_BYTES)]);

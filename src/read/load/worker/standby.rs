@@ -24,19 +24,19 @@ pub struct StartedWorker {
 
 /// Keep it until its worker has ended, since on Linux a worker ends with the thread that started it.
 pub struct Standby {
-    place: Arc<Mutex<Place>>,
+    place: Arc<Mutex<StandbySlot>>,
     ended: Cancel,
 }
 
 #[derive(Default)]
-struct Place {
+struct StandbySlot {
     worker: Option<StartedWorker>,
     was_asked: bool,
 }
 
 impl Standby {
     pub fn begin() -> Self {
-        let (place, ended) = (Arc::<Mutex<Place>>::default(), Cancel::default());
+        let (place, ended) = (Arc::<Mutex<StandbySlot>>::default(), Cancel::default());
         let standby = Self { place: place.clone(), ended: ended.clone() };
         std::thread::spawn(move || stand_by(&place, &ended));
         standby
@@ -44,7 +44,8 @@ impl Standby {
 
     /// The worker that is waiting, or else a new one.
     pub(super) fn worker(&self) -> Result<StartedWorker> {
-        let waiting = std::mem::replace(&mut *locked(&self.place), Place { worker: None, was_asked: true }).worker;
+        let waiting =
+            std::mem::replace(&mut *locked(&self.place), StandbySlot { worker: None, was_asked: true }).worker;
         waiting.map_or_else(start, Ok)
     }
 }
@@ -55,7 +56,7 @@ impl Drop for Standby {
     }
 }
 
-fn stand_by(place: &Mutex<Place>, ended: &Cancel) -> Result<()> {
+fn stand_by(place: &Mutex<StandbySlot>, ended: &Cancel) -> Result<()> {
     ended.sleep_until(Instant::now() + DELAY)?;
     let Some(idle_place) = IDLE_PLACES.acquire_unless(Instant::now(), ended)? else { return Ok(()) };
     if let mut place = locked(place)
