@@ -108,7 +108,8 @@ class Bench:
                 outcomes += [pool.submit(timed, search, query) for query in batch]
         times, on_topic = zip(*(outcome.result() for outcome in outcomes), strict=True)
         blocked = ", ".join(sorted(self.network.blocked)) or "none"
-        return [f"{statistics.mean(on_topic):.0%}", blocked, str(self.network.asked_while_blocked), *spread(times)]
+        provoked = f"provoked {blocked}, with {self.network.asked_while_blocked} requests afterwards"
+        return [f"{statistics.mean(on_topic):.0%} on topic", provoked, *spread(times)]
 
     def speed(self, searches: list[Search]) -> list[str]:
         queries = iter(queries_of(Random(self.network.seed)))
@@ -119,7 +120,7 @@ class Bench:
             with ThreadPoolExecutor(LARGEST_BATCH) as pool:
                 batch = [pool.submit(timed, searches[0], next(queries)) for _ in range(LARGEST_BATCH)]
             together.append(max(search.result()[0] for search in batch))
-        return [*spread(alone), f"{statistics.median(together):.2f} s"]
+        return [*spread(alone), f"ten at once {statistics.median(together):.2f} s"]
 
 
 def queries_of(draw: Random) -> list[str]:
@@ -135,7 +136,7 @@ def timed(search: Search, query: str) -> tuple[float, bool]:
 
 
 def spread(times: tuple[float, ...] | list[float]) -> list[str]:
-    return [f"{statistics.median(times):.2f} s", f"{statistics.quantiles(times, n=20)[-1]:.2f} s"]
+    return [f"median {statistics.median(times):.2f} s", f"p95 {statistics.quantiles(times, n=20)[-1]:.2f} s"]
 
 
 def show(*cells: str) -> None:
@@ -161,20 +162,18 @@ def main() -> None:
         bench = Bench(product, network)
         starts = {"product": bench.start_product, "plain": bench.start_plain}
         try:
-            show("Line", "Who", "On topic", "Provoked", "Requests to those afterwards", "Median", "p95")
             for line, who in itertools.product(
                 [line for line in Line if line.name.lower() in options.only], options.who
             ):
                 network.reset(line)
                 for searches in starts[who]():
-                    show(line.value, who, *bench.endurance(searches, options.queries, 60 * options.minutes))
+                    show(line.value, who, f"seed {options.seed}", *bench.endurance(searches, options.queries, 60 * options.minutes))
             # Plain SearXNG would otherwise gain time from the engines that it has lost.
             network.rationed = False
-            show("Who", "Median", "p95", "Ten at once")
             for who in options.who if "speed" in options.only else []:
                 network.reset(Line.HOME)
                 for searches in starts[who]():
-                    show(who, *bench.speed(searches))
+                    show("speed", who, f"seed {options.seed}", *bench.speed(searches))
         finally:
             product.stop()
 

@@ -1,4 +1,7 @@
-"""Shortcuts for the start. None edits a file, and each gives way where a revision does not fit it."""
+"""Shortcuts for the start. None edits a file, and each gives way where a revision does not fit it.
+
+One is worth keeping only if it saves 20 ms, as the median of 30 pairs of starts.
+"""
 
 import contextlib
 import gc

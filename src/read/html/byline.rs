@@ -14,6 +14,7 @@ const MAX_NAME_CHARS: usize = 100;
 const MAX_NAME_WORDS: usize = 7;
 /// A name or a date in a longer paragraph is only mentioned there.
 const MAX_BYLINE_SIZE: f32 = 130.0;
+const COLONS: [char; 2] = [':', '：'];
 const AUTHOR_WORDS: &str = "author authors autor byline";
 const USER_WORDS: &str = "username hnuser nickname fn user poster creator authi";
 const NO_NAME_WORDS: &str = "avatar title rank badge mention status role date time bio label count description job";
@@ -169,7 +170,8 @@ fn signed_name(tree: &FlatTree, at: usize) -> Option<String> {
     }
     let following = || tree.next_text(at).map(|next| tree.text(next));
     let names = if rest.is_empty() { following()? } else { rest.to_owned() };
-    let words = names.split(' ').take_while(|word| !word.contains(char::is_numeric) && is_part_of_name(word));
+    let is_next_field = |word: &str| word.contains(char::is_numeric) || word.contains(COLONS);
+    let words = names.split(' ').take_while(|word| !is_next_field(word) && is_part_of_name(word));
     let words: Vec<_> = words.collect();
     let name = words.join(" ");
     let name = name.split(", ").next()?;
@@ -224,7 +226,7 @@ pub fn name(text: &str) -> Option<String> {
     let start = starts.rfind(|&start| is_sign(&text[..start].to_lowercase())).unwrap_or(0);
     let name = text[start..].split(['|', '·', '•']).next()?.trim_matches([' ', ',', ':', '–', '-', '/']);
     let is_short = name.chars().count() <= MAX_NAME_CHARS && name.split(' ').count() <= MAX_NAME_WORDS;
-    let is_other = name.contains("://") || name.contains("{{") || name.starts_with('#') || name.contains(':');
+    let is_other = name.contains("://") || name.contains("{{") || name.starts_with('#') || name.contains(COLONS);
     let lower = name.to_lowercase();
     let is_placeholder = lower
         .split([' ', '-', '_'])

@@ -42,6 +42,14 @@ fn the_author_and_the_date_are_declared_or_in_the_byline() {
 }
 
 #[test]
+fn a_name_ends_where_the_next_field_begins() {
+    for (byline, name) in [("2024年3月5日 作者：李明 来源：某网", "李明"), ("By Ann Lee Source: Wire", "Ann Lee")]
+    {
+        assert_eq!(read_with(&format!("<h1>Tea</h1><p>{byline}</p>")).author.as_deref(), Some(name));
+    }
+}
+
+#[test]
 fn a_name_or_a_date_that_is_only_mentioned_is_not_the_pages() {
     for start in [
         "<p>The ships were boarded on December 16, 1973, and the tea went overboard.</p>",
