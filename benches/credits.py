@@ -31,7 +31,8 @@ def load_pages(tests: Path) -> Iterator[Labelled]:
     """Half of the pages. The others are left for an independent check."""
     for url, labels in json.loads((tests / "evaldata.json").read_bytes()).items():
         if hashlib.sha256(labels["file"].encode()).hexdigest()[0] in "01234567":
-            yield Labelled(url, decoded(next(tests.glob(f"*/{labels['file']}")).read_bytes()), labels)
+            file = next(file for folder in ("eval", "cache") if (file := tests / folder / labels["file"]).exists())
+            yield Labelled(url, decoded(file.read_bytes()), labels)
 
 
 def decoded(source: bytes) -> str:

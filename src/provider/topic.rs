@@ -20,6 +20,8 @@ const MAX_NEEDED_PARTS: usize = 6;
 const PARTS_OF_TELLING_ROW: usize = 3;
 /// With more words, some would be near to any text by chance.
 const MAX_PARTS_FOR_NEAR_WORDS: usize = 5;
+/// A longer query is a question. Results that are weak but real often share just one of its words.
+const MAX_KEYWORDS: usize = 6;
 /// From these lengths, a word counts also as the start of another, with one letter wrong, or run into others.
 const LETTERS_FOR_PREFIX: usize = 4;
 const LETTERS_FOR_TYPO: usize = 5;
@@ -172,7 +174,16 @@ impl Topic {
         let missed = missed.map(|term| term.position).collect::<BTreeSet<_>>().len();
         // Junk is nearly always for the first word, so a list for another needs more against it.
         let needed = if Some(part) == self.first_part() { 1 } else { 2 };
-        !self.is_lenient && missed >= needed && !lacking.iter().any(|term| is_respelled(term))
+        let may_be_right = self.is_lenient || lacking.iter().any(|term| is_respelled(term));
+        !may_be_right && missed >= needed && (self.typed.len() <= MAX_KEYWORDS || self.is_for_start(part, &title_words))
+    }
+
+    /// Whether the titles are about the word that the query begins with.
+    fn is_for_start(&self, part: usize, titles: &[Vec<String>]) -> bool {
+        let is_in = |term: &Term, title: &[String]| title.iter().any(|word| word.starts_with(&term.stem));
+        let mut terms = self.terms.all().iter().filter(|term| term.position == part);
+        Some(part) <= self.first_part()
+            && terms.any(|term| share(titles, |title| is_in(term, title)) >= MIN_PERCENT_OF_ROWS)
     }
 
     fn first_part(&self) -> Option<usize> {

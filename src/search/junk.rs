@@ -188,6 +188,7 @@ mod tests {
             ("рецепты блинов гречневых", "Рецепты на каждый день", true),
             ("北京 烤鸭 做法", "北京旅游攻略", true),
             ("automobile insurance", "Car insurance", false),
+            ("which of these venomous creatures are native to Delaware", "Snakes of Delaware: a guide", false),
             ("python k8s", "The Kubernetes client for Python", false),
             ("rust 所有权", "Ownership in Rust", false),
             ("rust ownership", "Rust 的所有权", false),

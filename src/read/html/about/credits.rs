@@ -109,7 +109,7 @@ impl<'a> CreditSearch<'a> {
         let is_update = |day: &String| self.updated_at().is_some_and(|it| days_between(&it, day) == Some(0));
         let is_shown = shown.as_ref().is_some_and(|day| !day.contains('T') && is_days_off(day, 0));
         let mut near = [DateKind::Published, DateKind::Bare].into_iter().flat_map(|it| self.dates(&self.above, it));
-        let local = near.find(|other| !is_shown && declared.contains('T') && is_days_off(other, 1));
+        let local = near.find(|other| !is_shown && declared.ends_with("+00:00") && is_days_off(other, 1));
         let is_anew = shown.is_some_and(|day| !is_days_off(&day, 0) && is_update(&day));
         local.or((!is_anew).then_some(declared))
     }
