@@ -6,7 +6,7 @@ use crate::provider::Cause;
 /// After the first good list, a search waits for others until it is so old, but within the two bounds.
 const GRACE_UNTIL: f64 = 1.0;
 const SHORTEST_GRACE: f64 = 0.08;
-const LONGEST_GRACE: f64 = 0.35;
+const LONGEST_GRACE: f64 = 0.2;
 /// For an engine whose results no other can give.
 const LONG_GRACE: f64 = 2.0;
 /// In multiples of an engine's usual time: the soonest to expect its list, and when another is asked beside it.
@@ -71,7 +71,9 @@ impl Schedule {
         if self.in_time(now) == 0 {
             // A block costs more than the wait for an engine that is merely late.
             let worst = if self.may_still_answer(now) { Readiness::Scarce } else { Readiness::Spent };
-            self.ask_best(ledger, now, |one, readiness| !one.limits.is_paid && readiness <= worst);
+            if !self.ask_best(ledger, now, |one, readiness| !one.limits.is_paid && readiness <= worst) {
+                self.ask_late_again(ledger, now);
+            }
         }
         // A second list is worth only what an engine can spare, unless the user wants them all.
         let spare = if self.wanted == usize::MAX { Readiness::Scarce } else { Readiness::Plenty };
@@ -191,6 +193,20 @@ impl Schedule {
         let ranked = self.waiting.iter().enumerate().filter_map(rank);
         let best = ranked.min_by(|one, other| one.0.cmp(&other.0).then(one.1.total_cmp(&other.1)));
         best.map(|(.., index)| self.waiting.remove(index)).map(|best| self.ask(best, ledger, now)).is_some()
+    }
+
+    /// A request that hangs says little about the next, if the engine can spare one.
+    fn ask_late_again(&mut self, ledger: &mut Ledger, now: f64) {
+        let can_spare = |one: &Contender| ledger.readiness(&one.name, &one.limits) == Readiness::Plenty;
+        let hangs = |request: &&EngineRequest| {
+            let is_known = request.is_proven && request.usual_seconds.is_some_and(|usual| LATE * usual < OVERDUE);
+            request.end.is_none() && is_known && !request.contender.limits.is_paid && can_spare(&request.contender)
+        };
+        let again = self.main().filter(|request| request.contender.role == Role::Web).find(hangs);
+        if let Some(contender) = again.filter(|_| !self.has_asked_again).map(|request| request.contender.clone()) {
+            self.has_asked_again = true;
+            self.ask(contender, ledger, now);
+        }
     }
 
     fn ask_all(&mut self, ledger: &mut Ledger, now: f64, is_wanted: impl Fn(&Contender, Readiness) -> bool) {

@@ -7,8 +7,10 @@ use super::source::ParsedPage;
 use super::{byline, math};
 use crate::read::document::WHOLE_PAGE;
 
-/// What is left out of the root matters if it has a sentence, was cut off its ends, or is this share of the text.
+/// What is left out of the root matters if it has a sentence, or is this share of the text.
 const MIN_SHARE_IN_ROOT: f32 = 0.1;
+/// The same for what was cut off its ends. Less is a long page's last line, such as the day of its build.
+const MIN_SHARE_CUT_OFF: f32 = 0.005;
 /// Outside the root, only prose of this size does.
 const MIN_PROSE_OUTSIDE: f32 = 200.0;
 const TEASERS: &str = "The headings that are links, with the lines under them, are teasers of other pages.";
@@ -40,7 +42,7 @@ fn left_out(ParsedPage { tree, content, .. }: ParsedPage) -> Option<String> {
     let root = &content.root;
     let in_comments = tree.inside(|at| tree.is_comments(at));
     let mut sizes = [0.0; REASONS.len()];
-    let (mut kept, mut inside, mut prose_outside, mut lacks_words) = (0.0, 0.0, 0.0, false);
+    let (mut kept, mut inside, mut cut_off, mut prose_outside, mut lacks_prose) = (0.0, 0.0, 0.0, 0.0, false);
     for (at, node) in tree.nodes.iter().enumerate().filter(|(_, node)| node.size > 0.0) {
         let prose = tree.prose_in_line(node.block) * node.size / tree.nodes[node.block].line;
         let is_within = root.nodes.contains(&at);
@@ -60,7 +62,8 @@ fn left_out(ParsedPage { tree, content, .. }: ParsedPage) -> Option<String> {
         } else {
             prose_outside += prose;
         }
-        lacks_words |= is_cut_off || (is_within && prose > 0.0);
+        cut_off += if is_cut_off { node.size } else { 0.0 };
+        lacks_prose |= (is_cut_off || is_within) && prose > 0.0;
         sizes[REASONS.iter().position(|(known, _)| *known == reason)?] += node.size;
     }
     let missing: f32 = sizes.iter().sum();
@@ -68,7 +71,10 @@ fn left_out(ParsedPage { tree, content, .. }: ParsedPage) -> Option<String> {
     let what = chief.map(|((_, name), _)| *name).collect::<Vec<_>>().join(", ");
     let share = percent(missing, missing + kept);
     let way = format!("For all of it, add #{WHOLE_PAGE} to the address.");
-    let matters = lacks_words || inside > MIN_SHARE_IN_ROOT * kept || prose_outside >= MIN_PROSE_OUTSIDE;
+    let matters = lacks_prose
+        || cut_off > MIN_SHARE_CUT_OFF * kept
+        || inside > MIN_SHARE_IN_ROOT * kept
+        || prose_outside >= MIN_PROSE_OUTSIDE;
     matters.then(|| format!("About {share}% of the page's text was left out ({what}). {way}"))
 }
 

@@ -20,7 +20,7 @@ const BEST_UNIT_SHARE: f32 = 0.25;
 const BAR: f32 = 0.35;
 const BAR_RISE: f32 = 0.62;
 /// The bar is this much lower among articles with no section on the query: each tells the story in other words.
-const ARTICLES_BAR: f32 = 0.53;
+const ARTICLES_BAR: f32 = 0.5;
 /// A gap this short costs little more than its mark.
 const SHORT_GAP_CHARS: usize = 100;
 const LEAD_CHARS: usize = 300;
