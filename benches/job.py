@@ -5,6 +5,7 @@ It runs inside tests/namespace/enter, on the network of network.py. docs/perform
 
 import argparse
 import html
+import json
 import queue
 import statistics
 import subprocess
@@ -33,8 +34,6 @@ SECONDS_BETWEEN_QUESTIONS = 1.1
 EVEN_DELAY = 0.3
 EVEN_JOBS = 7
 REPEATS = 15
-# At this pace an engine would be suspended for one agent's time-out while the others need it.
-SETTINGS = PLAIN_SETTINGS + "search: {ban_time_on_fail: 0, max_ban_time_on_fail: 0}\n"
 
 
 @dataclass
@@ -79,7 +78,7 @@ def manual_jobs(data: Path) -> list[Job]:
             result.media_type = "application/pdf"
         return Job(question, lambda text: all(answers.bare(each) in answers.bare(text) for each in needs), [result])
 
-    return [job(each["question"], each["page"], each["needs"]) for each in answers.QUESTIONS if each["set"] == "unseen"]
+    return [job(each["question"], each["page"], each["needs"]) for each in answers.QUESTIONS if each["set"] == "aside"]
 
 
 class Race:
@@ -250,7 +249,7 @@ def main() -> None:
         network.rationed = network.counts_attempts = False
         product = Product(Inputs(options.binary, options.mirror, scratch / "settings.yml", scratch))
         product.environment["SSL_CERT_FILE"] = str(network.ca_file)
-        product.inputs.settings.write_text(SETTINGS)
+        product.inputs.settings.write_text(PLAIN_SETTINGS)
         node_script = tools / "peer/node_modules/mcp-searxng/dist/cli.js"
         contenders = [
             Bootstrap("searxng-bootstrap", product, product.command("mcp")),
@@ -267,6 +266,9 @@ def main() -> None:
             network.even_delay = 0
             product.empty()
             product.install("--from", options.mirror, "--python", PYTHON)
+            # The others' rate limits are off too.
+            limits = {engine: {"burst": 10_000} for engine in ("google cse", "duckduckgo", "bing")}
+            product.ask("config", "set", "engineLimits", json.dumps(limits))
             show("", (contender.name for contender in contenders))
             print("|---" * (1 + len(contenders)) + "|")
             if "news" in options.only:

@@ -20,7 +20,7 @@ use crate::sys::sync::{Cancel, locked};
 /// For each page, from its start.
 const TIMEOUT_MS: u64 = 8000;
 /// Pages that are fetched beyond those that are waited for.
-const SPARES: usize = 3;
+const SPARES: usize = 4;
 /// So that a search whose pages all refuse does not ask every site.
 const MAX_REPLACEMENTS: usize = 6;
 /// After this, a page is replaced, though it may still come.

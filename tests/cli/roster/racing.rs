@@ -1,10 +1,14 @@
 //! Engines are asked one by one, and a search waits for no straggler.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
 use serde_json::{Value, json};
 
 use super::{Engines, Mood, error_of, givers, wait_for_health};
 use crate::provider::client::Client;
-use crate::support::{Sandbox, get, wait_until};
+use crate::support::mock::engine_reply;
+use crate::support::{Mock, Sandbox, get, mock_settings, wait_until};
 
 #[test]
 fn a_search_replies_without_a_straggler_whose_answer_still_teaches_after_the_command_has_ended() {
@@ -25,6 +29,24 @@ fn the_next_engine_is_asked_when_one_is_late() {
     engines.set_all(&["a", "b"], Mood::Holds);
     assert_eq!(givers(&sandbox.run(&["search", "green tea"]).ok()), "c");
     engines.set_all(&["a", "b"], Mood::Good);
+}
+
+#[test]
+fn the_only_engine_is_asked_once_more_when_its_request_hangs() {
+    let (asked, is_over) = (Arc::new(AtomicUsize::new(0)), Arc::new(AtomicBool::new(false)));
+    let (count, release) = (asked.clone(), is_over.clone());
+    let engine = Mock::new(move |request| {
+        if request.target.contains("oolong") && count.fetch_add(1, Ordering::SeqCst) == 0 {
+            wait_until("the search is over", || release.load(Ordering::SeqCst));
+        }
+        engine_reply(request)
+    });
+    let (sandbox, _) = Sandbox::serving(&mock_settings(&[("only", &engine.url)]));
+    sandbox.run(&["search", "green tea"]).ok();
+    let reply = sandbox.run(&["search", "oolong"]).ok();
+    assert_eq!((givers(&reply), asked.load(Ordering::SeqCst)), ("only".into(), 2));
+    assert!(!sandbox.run(&["logs"]).stdout.contains("imeout"), "the first request had ended");
+    is_over.store(true, Ordering::SeqCst);
 }
 
 #[test]

@@ -151,7 +151,7 @@ impl<'a> CreditSearch<'a> {
         let tree = self.source.tree;
         let is_signed =
             self.above.iter().any(|&at| byline::author_at(tree, at).is_some_and(|(it, _)| it <= AuthorSign::Named));
-        let is_writer = |name: &String| byline::is_persons(name) && !is_signed;
+        let is_writer = |name: &String| byline::is_persons(name) && !is_signed && !self.head.title.contains(name);
         data.typed(&WORK_TYPES)
             .find_map(of_item)
             .or_else(|| Some(self.first_post?.author.clone()?.text))

@@ -57,6 +57,7 @@ fn a_name_or_a_date_that_is_only_mentioned_is_not_the_pages() {
         "<p>Photo by <a class=author href=/bo>Bo Chan</a></p>",
         "<figure><figcaption>By Bo Chan, 3 May 2020</figcaption></figure>",
         "<p>Born: 3 May 1980</p>",
+        "<title>Pots - The Green Leaf Co - Shop</title><meta name=author content='Green Leaf'>",
         "<dl><dt>Released<dd>3 May 2020</dl>",
         "<table><tr><th>Opens<td>3 May 2020<tr><th>Place<td>Hall</table>",
         "<ul class=dropdown><li><a href=/2.1>2.1 <span class=date>2020-05-03</span></a></ul>",
