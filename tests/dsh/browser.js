@@ -11,6 +11,7 @@ const browser = await chromium.launch({ executablePath, args });
 const API = '**/searxng-bootstrap/api';
 const HEIGHT = 860;
 const MAX_STOPS = 120;
+const MENU_MS = 15_000;
 const THEME_FADE_MS = 500;
 const faults = [];
 /** One tab for each language. */
@@ -21,6 +22,27 @@ const card = () => page.locator('.sxb');
 const shown = (locator) => locator.filter({ visible: true }).last();
 // As a pattern, so that the case counts.
 const withText = (text) => card().getByText(new RegExp(RegExp.escape(text)));
+
+/** While DSH is still loading, it may close a menu that has just been opened. */
+async function openCard(triesLeft = 8) {
+  const entry = page.getByRole('button', { name: /^(Settings|设置|Account menu|账号菜单)$/ });
+  const section = shown(page.getByRole('button', { name: 'SearXNG', exact: true }));
+  const soon = { timeout: MENU_MS };
+  try {
+    if (!(await section.isVisible())) {
+      // DSH 0.2 has Settings in a menu.
+      const isMenu = (await entry.getAttribute('aria-haspopup', soon)) === 'menu';
+      await entry.press('Enter', soon);
+      if (isMenu) await page.getByRole('menuitem', { name: /^(Settings|设置)/ }).press('Enter', soon);
+    }
+    await section.press('Enter', soon);
+  } catch (error) {
+    if (triesLeft === 1) throw error;
+    await page.keyboard.press('Escape');
+    await openCard(triesLeft - 1);
+  }
+}
+
 const commands = {
   async open(url, locale) {
     const isFirst = tabs.size === 0;
@@ -39,12 +61,7 @@ const commands = {
       await greeting.press('Enter');
       await greeting.waitFor({ state: 'hidden' });
     }
-    // DSH 0.2 has Settings in a menu.
-    const entry = page.getByRole('button', { name: /^(Settings|设置|Account menu|账号菜单)$/ });
-    const isMenu = await entry.getAttribute('aria-haspopup') === 'menu';
-    await entry.press('Enter');
-    if (isMenu) await page.getByRole('menuitem', { name: /^(Settings|设置)/ }).press('Enter');
-    await shown(page.getByRole('button', { name: 'SearXNG', exact: true })).press('Enter');
+    await openCard();
   },
   tab: (locale) => void (page = tabs.get(locale)),
   press: (name) => shown(page.getByRole('button', { name, exact: true })).click(),

@@ -42,16 +42,16 @@ fn outcomes(sandbox: &Sandbox, read: &str) -> String {
 
 #[test]
 fn spares_start_with_the_first_pages() {
-    // No page is sent until all five have been asked for.
-    let together = Barrier::new(5);
+    // No page is sent until all six have been asked for.
+    let together = Barrier::new(6);
     let site = Mock::new(move |_| {
         together.wait();
         html("Oolong")
     });
-    let (_instance, sandbox) = finding(&site, "1 2 3 4 5 6 7");
+    let (_instance, sandbox) = finding(&site, "1 2 3 4 5 6 7 8");
     let outcomes = outcomes(&sandbox, "2");
     assert!(outcomes.matches('r').count() >= 2 && outcomes.ends_with("--"), "{outcomes}");
-    assert_eq!(site.requests().len(), 5);
+    assert_eq!(site.requests().len(), 6);
 }
 
 #[test]
@@ -60,7 +60,7 @@ fn a_page_that_hangs_is_left_unread_and_one_that_refuses_is_replaced() {
     for (paths, read, expected) in [
         ("hangs 1 2 3", "3", "-rrr"),
         ("refuses1 refuses2 refuses3 members refuses4 refuses5 1", "1", "r"),
-        ("hangs1 hangs2 hangs3 hangs4 1", "1", "----r"),
+        ("hangs1 hangs2 hangs3 hangs4 hangs5 1", "1", "-----r"),
         ("refuses members 1", "3", "eer"),
     ] {
         let (_instance, sandbox) = finding(&site, paths);
@@ -72,8 +72,8 @@ fn a_page_that_hangs_is_left_unread_and_one_that_refuses_is_replaced() {
 #[test]
 fn a_search_whose_pages_all_refuse_stops_asking() {
     let site = site();
-    let (_instance, sandbox) = finding(&site, &(0..12).map(|at| format!("refuses{at}")).collect::<Vec<_>>().join(" "));
-    assert_eq!(outcomes(&sandbox, "1"), "eeeeeeeeee--");
+    let (_instance, sandbox) = finding(&site, &(0..13).map(|at| format!("refuses{at}")).collect::<Vec<_>>().join(" "));
+    assert_eq!(outcomes(&sandbox, "1"), "eeeeeeeeeee--");
 }
 
 #[test]
