@@ -167,7 +167,8 @@ def main() -> None:
             ):
                 network.reset(line)
                 for searches in starts[who]():
-                    show(line.value, who, f"seed {options.seed}", *bench.endurance(searches, options.queries, 60 * options.minutes))
+                    figures = bench.endurance(searches, options.queries, 60 * options.minutes)
+                    show(line.value, who, f"seed {options.seed}", *figures)
             # Plain SearXNG would otherwise gain time from the engines that it has lost.
             network.rationed = False
             for who in options.who if "speed" in options.only else []:

@@ -51,8 +51,8 @@ def publish(options: argparse.Namespace, site: Path) -> None:
             pages[project] = pages.get(project, "<!DOCTYPE html>") + link
     for project, page in pages.items():
         (site / f"{project}.html").write_text(page)
-    derive = [PYTHON, "-B", ROOT / "tests/revisions/derive.py"]
-    subprocess.run([*derive, "curl", options.bundle, site / "HEAD.tar.gz"], check=True)
+    derive = ROOT / "tests/revisions/derive.py"
+    subprocess.run([PYTHON, "-B", derive, "curl", options.bundle, site / "HEAD.tar.gz"], check=True)
 
 
 def first_run(product: Product, case: Case, line: servers.SlowMirror) -> tuple[float, float]:

@@ -27,9 +27,9 @@ const LEFTOVER_AGE: Duration = Duration::from_secs(3600);
 const TRIM_INTERVAL: Duration = Duration::from_secs(2);
 const TRIM_STAMP: &str = ".trimmed";
 
-/// The entries of each kind that are in no file, the newest first.
-static UNWRITTEN: [Mutex<VecDeque<(PathBuf, Arc<Vec<u8>>)>>; CacheKind::ALL.len()] =
-    [const { Mutex::new(VecDeque::new()) }; _];
+/// Entries that are in no file, the newest first.
+type Unwritten = VecDeque<(PathBuf, Arc<Vec<u8>>)>;
+static UNWRITTEN: [Mutex<Unwritten>; CacheKind::ALL.len()] = [const { Mutex::new(VecDeque::new()) }; _];
 
 /// Part of every key, so that no build opens what another stored. The start of a program's file holds the
 /// linker's stamp and the exact sizes of its parts, and is the same in every copy.
@@ -163,7 +163,7 @@ impl Cache {
         self.folder.join(&name[..digest::LENGTH / 2])
     }
 
-    fn unwritten(&self) -> std::sync::MutexGuard<'static, VecDeque<(PathBuf, Arc<Vec<u8>>)>> {
+    fn unwritten(&self) -> std::sync::MutexGuard<'static, Unwritten> {
         locked(&UNWRITTEN[self.kind as usize])
     }
 

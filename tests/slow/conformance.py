@@ -51,8 +51,7 @@ def is_about_what_we_lack(check: dict[str, str]) -> bool:
     return (
         check.get("errorMessage", "").startswith("Not testable")
         or "-prompts-" in check["id"]
-        or "-resources-" in check["id"]
-        and "404" not in check["id"]
+        or ("-resources-" in check["id"] and "404" not in check["id"])
     )
 
 

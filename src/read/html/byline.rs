@@ -156,7 +156,7 @@ fn signed_name(tree: &FlatTree, at: usize) -> Option<String> {
     let text = single_spaced(&tree.nodes[at].dom.text());
     let rest = text.split(['|', '·', '•']).find_map(|part| {
         let ends = part.char_indices().filter(|(_, it)| " :：/｜".contains(*it)).map(|(at, it)| at + it.len_utf8());
-        let end = ends.chain([part.len()]).filter(|&end| is_sign(&part[..end].to_lowercase())).last()?;
+        let end = ends.chain([part.len()]).rfind(|&end| is_sign(&part[..end].to_lowercase()))?;
         Some(part[end..].trim())
     })?;
     let label = label_of(tree, at);

@@ -25,7 +25,7 @@ const STILL_SERVES: &str =
 
 pub enum FirstVerdict {
     /// With the first install's check, if that was made.
-    CanSearch { tested: Option<TestedEngines> },
+    CanSearch { tested: Option<Box<TestedEngines>> },
     /// Engines answered, but none passed.
     Doubtful,
 }
@@ -74,7 +74,7 @@ pub fn of_first_install(instance: Instance, install: &Install, checks: bool) -> 
     if !unloaded.is_empty() {
         context.events.warn(WarningCode::EnginesLost, format!("this revision does not load {}", unloaded.join(", ")));
     }
-    Ok(FirstVerdict::CanSearch { tested })
+    Ok(FirstVerdict::CanSearch { tested: tested.map(Box::new) })
 }
 
 /// Whether the revision is at fault. A start also fails while the user's Tor is down, and then says to start that.

@@ -36,7 +36,7 @@ impl ContentChooser<'_> {
                 "" => None,
                 _ if self.holds_landmark[at] => None,
                 _ if self.is_furniture(at) => Some(Reason::Furniture),
-                "footer" if !in_article[at] && !(in_section[at] && is_note()) => Some(Reason::Furniture),
+                "footer" if !(in_article[at] || (in_section[at] && is_note())) => Some(Reason::Furniture),
                 "header" if !in_section[at] && !holds_title[at] && prose[at] == 0.0 => Some(Reason::Furniture),
                 _ if self.is_hidden_for_good(at) && !is_whole_page => Some(Reason::Hidden),
                 _ if is_aside(node) && !holds_title[at] && !is_note() => Some(Reason::Beside),

@@ -104,8 +104,7 @@ impl Supervisor<'_> {
 
     /// Other edits wait for a restart, but a proxy that the user has written down is never bypassed.
     pub(super) fn file_names_a_new_proxy(&self) -> bool {
-        let routes =
-            |text: &[u8]| Document::parse(text.to_vec()).map(|document| proxy::routes(&document)).unwrap_or_default();
+        let routes = |text: &[u8]| Document::parse(text).map(|document| proxy::routes(&document)).unwrap_or_default();
         let edited = disk::read(&self.launch.settings).ok().flatten().filter(|text| *text != self.settings);
         edited.map(|text| routes(&text)).is_some_and(|named| !named.is_empty() && named != routes(&self.settings))
     }
