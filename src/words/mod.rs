@@ -40,7 +40,11 @@ pub fn keywords(text: &str) -> Vec<String> {
 /// Of a folded word. The script is all that we know of its language.
 pub fn stem(word: &str) -> Cow<'_, str> {
     match word.chars().next() {
-        Some('a'..='z') => Stemmer::create(Algorithm::English).stem(word),
+        Some('a'..='z') => match word.strip_suffix("ed").or(word.strip_suffix("ing")) {
+            // The stemmer takes their double letter for that of "stopped".
+            Some(verb @ ("add" | "ebb" | "egg" | "err")) => verb.into(),
+            _ => Stemmer::create(Algorithm::English).stem(word),
+        },
         Some('а'..='я') => Stemmer::create(Algorithm::Russian).stem(word),
         _ => word.into(),
     }
@@ -61,5 +65,11 @@ mod tests {
         assert_eq!(split("김치를 हिन्दी"), ["김치", "치를", "हिन्दी"]);
         assert_eq!(keywords("What is the borrow checker? 什么是茶叶"), ["borrow", "checker", "是茶", "茶叶"]);
         assert!(split(" -- ").is_empty());
+    }
+
+    #[test]
+    fn the_forms_of_a_verb_have_one_stem() {
+        assert_eq!(["add", "adds", "added", "adding"].map(stem), ["add"; 4]);
+        assert_eq!(["stop", "stops", "stopped", "stopping"].map(stem), ["stop"; 4]);
     }
 }
