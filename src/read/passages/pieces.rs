@@ -99,7 +99,7 @@ impl<'a> Pieces<'a> {
         self.firsts.push(self.all.len());
         let mut start = 0;
         while start < block.text.len() {
-            let mut text = start_of(&block.text.as_str()[start..], max_chars);
+            let mut text = next_piece(&block.text.as_str()[start..], max_chars);
             if size.is_by_line && block.kind == Kind::Lines {
                 text = text.split_inclusive('\n').next().unwrap_or(text);
             }
@@ -173,6 +173,12 @@ impl<'a> Pieces<'a> {
         let started = self.pdf_pages.partition_point(|(block, _)| *block <= self.all[piece].part.block);
         Some(self.pdf_pages[started.checked_sub(1)?].1)
     }
+}
+
+/// A short tail stays with it, since alone that would be a scrap such as "the index build."
+fn next_piece(rest: &str, max_chars: usize) -> &str {
+    let piece = start_of(rest, max_chars);
+    if rest[piece.len()..].chars().nth(max_chars / 4).is_some() { piece } else { rest }
 }
 
 /// The share of a block's text that is in links.

@@ -238,3 +238,14 @@ fn a_line_that_announces_code_never_comes_without_it() {
         assert_eq!(found.contains("To brew oolong:"), found.contains("pour(water)"), "{budget}: {found}");
     }
 }
+
+#[test]
+fn the_last_words_of_a_cut_paragraph_are_never_a_passage_alone() {
+    let long = format!("It takes {}until the index is built.", "a while and then some more, ".repeat(7));
+    let page = of_markdown(&format!("# Guide\n\n{0}{long}\n\n{0}", filler(9)));
+    for budget in (300..600).step_by(10) {
+        let text = best(&page, "index built", budget);
+        let passage = text.lines().find(|line| line.contains("built")).unwrap();
+        assert!(passage.len() > budget / 8, "{budget}: {text}");
+    }
+}
