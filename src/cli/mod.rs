@@ -40,7 +40,7 @@ use crate::sys::logging;
 const ABOUT: &str = "\
 Private web search and page reading for AI agents, with no API key.
 
-  searxng-bootstrap                         Install SearXNG and start it; run again, it changes nothing
+  searxng-bootstrap                         Install SearXNG and start it; safe to run again
   searxng-bootstrap connect                 Give your agents the search and read tools
   searxng-bootstrap search QUERY --read 3   Search, and get the best passages of the results
   searxng-bootstrap status                  See whether search works, and what to do if not";
