@@ -77,7 +77,7 @@ def peak_mib_of_read(binary: str, home: str, url: str) -> float:
 def main(binary: str, rounds: str = "7") -> None:
     url = servers.serve(site)
     with tempfile.TemporaryDirectory() as home:
-        for option in (["browser", "auto"], ["timeoutMs", "120000"]):
+        for option in (["browser", "auto"], ["timeoutMs", "120000"], ["cacheMs", "0"]):
             subprocess.run([binary, "--home", home, "config", "set", *option], env={}, check=True, capture_output=True)
         seconds = [seconds_of_read(binary, home, url) for _ in range(int(rounds))]
         memory = [peak_mib_of_read(binary, home, url) for _ in range(int(rounds))]

@@ -101,7 +101,7 @@ class Measures:
                     raise RuntimeError(f"the search gave {reply}")
 
             ways: dict[str, Callable[[str], None]] = {"product": through_rpc, "direct": partial(search_on, direct)}
-            times = [{name: seconds(partial(way, f"{name}{n}")) for name, way in ways.items()} for n in range(100)]
+            times = [{name: seconds(partial(way, new_query())) for name, way in ways.items()} for _ in range(100)]
         return {name: 1000 * statistics.median(pair[name] for pair in times) for name in ways}
 
     def command(self, *arguments: str) -> Figures:
@@ -191,3 +191,8 @@ class Measures:
         self.uv.run(PYTHON, "-m", "compileall", "-q", "searxng/searx")
         folders = {"product": [self.product.ask("status")["runtime"]], "uv": ["venv", "searxng/searx"]}
         return {name: int(self.uv.run("du", "-sck", *paths).split()[-2]) / 1024 for name, paths in folders.items()}
+
+
+def new_query() -> str:
+    """The cache outlasts a round."""
+    return f"query{time.time_ns()}"

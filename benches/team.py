@@ -66,11 +66,9 @@ class Team:
 
         settings = self.folder / "searxng.yml"
         settings.write_text(SETTINGS.replace("ENGINE", servers.engine()))
-        stack.callback(self.run, "searxng", "stop")
-        flags = ["--from", mirror, "--settings", str(settings), "--service", "none", "--port", "0"]
-        url = self.run("searxng", *flags)["url"]
-        for option, value in {"baseURL": url, "allowHosts": "127.0.0.1"}.items():
-            self.run("team", "config", "set", option, value)
+        stack.callback(self.run, "stop")
+        self.run("--from", mirror, "--settings", str(settings), "--service", "none", "--port", "0")
+        self.run("config", "set", "allowHosts", "127.0.0.1")
         self.processes = [self.start("--json", "mcp", "--listen", "0") for _ in range(2)]
         self.ports = [int(re.findall(r":(\d+)/mcp", line_of(process))[0]) for process in self.processes]
         self.nginx = nginx
@@ -89,13 +87,14 @@ class Team:
             ["openssl", "req", "-x509", *key, *name, "-out", self.certificate], check=True, capture_output=True
         )
 
-    def run(self, home: str, *arguments: str) -> Json:
-        command = [self.binary, "--json", "--home", str(self.folder / home), *arguments]
-        done = subprocess.run(command, env=self.env, check=True, stdout=subprocess.PIPE)
-        return dict(json.loads(done.stdout.splitlines()[-1]))
+    def command(self, *arguments: str) -> list[str]:
+        return [self.binary, "--home", str(self.folder / "team"), *arguments]
+
+    def run(self, *arguments: str) -> None:
+        subprocess.run(self.command("--json", *arguments), env=self.env, check=True, stdout=subprocess.DEVNULL)
 
     def start(self, *arguments: str) -> subprocess.Popen[bytes]:
-        return self.spawn([self.binary, "--home", str(self.folder / "team"), *arguments])
+        return self.spawn(self.command(*arguments))
 
     def spawn(self, command: list[str]) -> subprocess.Popen[bytes]:
         process = subprocess.Popen(command, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
