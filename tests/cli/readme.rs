@@ -16,7 +16,9 @@ fn commands(readme: &str) -> Vec<&str> {
     let in_examples = readme.lines().filter_map(|line| line.strip_prefix("$ "));
     let in_table =
         readme.lines().filter(|line| line.starts_with('|')).flat_map(|row| row.split('`').skip(1).step_by(2));
-    let arguments = in_examples.chain(in_table).filter_map(|command| command.strip_prefix("searxng-bootstrap"));
+    let arguments = in_examples.chain(in_table).filter_map(|command| {
+        command.strip_prefix("searxng-bootstrap").or(command.strip_prefix("cargo run --release --locked"))
+    });
     arguments.map(|arguments| arguments.split('#').next().unwrap().trim()).collect()
 }
 
