@@ -40,7 +40,7 @@ pub enum Cause {
 
 impl Cause {
     pub fn of(reason: &str) -> Self {
-        const PHRASES: [(&str, Cause); 10] = [
+        const PHRASES: [(&str, Cause); 11] = [
             (OFF_TOPIC, Cause::OffTopic),
             (NO_RESULTS, Cause::Empty),
             ("CAPTCHA", Cause::Captcha),
@@ -49,6 +49,8 @@ impl Cause {
             ("timeout", Cause::Timeout),
             ("connection", Cause::Network),
             ("network", Cause::Network),
+            // A proxy or a firewall that hangs up without a reset.
+            ("protocol", Cause::Network),
             ("proxy", Cause::Network),
             ("SSL", Cause::Network),
         ];
@@ -113,5 +115,20 @@ impl fmt::Display for FailedEngine {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let retry = self.retry_after.map(|seconds| format!("; retry in {seconds} s")).unwrap_or_default();
         write!(out, "{} ({}{retry})", self.name, self.reason)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_broken_connection_is_the_fault_of_the_network_however_it_ends() {
+        for reason in ["HTTP connection error", "HTTP protocol error", "network error", "proxy error"] {
+            let failed = FailedEngine::new("brave", reason);
+            assert!(failed.was_unreachable() && !failed.was_reached(), "{reason}");
+        }
+        let failed = FailedEngine::new("brave", "HTTP error");
+        assert!(failed.was_reached() && !failed.was_unreachable());
     }
 }
