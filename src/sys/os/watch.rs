@@ -29,12 +29,13 @@ fn waiter(file: &Path) -> io::Result<impl FnMut() -> io::Result<()> + Send + use
         -1 => return Err(io::Error::last_os_error()),
         descriptor => unsafe { std::fs::File::from_raw_fd(descriptor) },
     };
-    for path in file.ancestors() {
-        // Deleting a file that is open only changes its count of links.
-        let mask = libc::IN_MOVE_SELF | if path == file { libc::IN_ATTRIB | libc::IN_DELETE_SELF } else { 0 };
+    // An open file that is replaced only has its count of links changed. One that is deleted reports that
+    // while its name can still be found, so the folder's event, which comes later, is needed too.
+    let masks = [libc::IN_ATTRIB, libc::IN_DELETE].into_iter().chain(std::iter::repeat(0));
+    for (path, mask) in file.ancestors().zip(masks) {
         let path = std::ffi::CString::new(path.as_os_str().as_bytes())?;
         // SAFETY: `path` ends in a NUL and outlives the call. A folder that cannot be read goes unwatched.
-        unsafe { libc::inotify_add_watch(events.as_raw_fd(), path.as_ptr(), mask) };
+        unsafe { libc::inotify_add_watch(events.as_raw_fd(), path.as_ptr(), mask | libc::IN_MOVE_SELF) };
     }
     Ok(move || events.read(&mut [0; 4096]).map(drop))
 }
@@ -103,4 +104,26 @@ fn waiter(file: &Path) -> io::Result<impl FnMut() -> io::Result<()> + Send + use
             false => Err(io::Error::last_os_error()),
         }
     })
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    #[test]
+    fn a_deletion_is_reported_once_the_name_is_gone() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("run.lock");
+        let (sender, sightings) = std::sync::mpsc::channel();
+        let watched = path.clone();
+        std::fs::write(&path, "").unwrap();
+        watch_removal(&path, move || sender.send(watched.exists()).unwrap_or_default()).unwrap();
+        for _ in 0..1000 {
+            let _open = std::fs::File::create(&path).unwrap();
+            std::fs::remove_file(&path).unwrap();
+            while sightings.recv_timeout(Duration::from_secs(30)).expect("no event came after the name was gone") {}
+        }
+    }
 }
