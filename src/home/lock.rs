@@ -121,6 +121,13 @@ impl StoreLock {
             timeout = CHANGE_TIMEOUT;
         }
     }
+
+    /// Waits without writing.
+    pub fn await_free(layout: &Layout) {
+        while is_held(&layout.store_lock()) {
+            std::thread::sleep(RETRY);
+        }
+    }
 }
 
 impl RunLock {

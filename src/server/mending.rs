@@ -20,7 +20,7 @@ use crate::sys::{disk, os, process};
 /// Engines also fail for reasons of their own, so files that were found whole are trusted for this long.
 const TRUSTED_FOR: Duration = Duration::from_secs(3600);
 
-type Log<'a> = &'a dyn Fn(&str);
+pub type Log<'a> = &'a dyn Fn(&str);
 
 /// The last line of `--mend`.
 #[derive(Deserialize)]

@@ -23,7 +23,9 @@ pub fn mend(context: &Context, runtime: &str) -> Result<Option<String>> {
 }
 
 fn rebuild(context: &Context, runtime: &str) -> Result<()> {
-    // First, because its holder may be a clean, after which no receipt names the runtime.
+    // The holder may be a clean. After it no receipt names the runtime, and taking the lock would leave a new file.
+    StoreLock::await_free(&context.layout);
+    Install::with_runtime(&context.layout, runtime)?;
     let held = StoreLock::take(context)?;
     let install = Install::with_runtime(&context.layout, runtime)?;
     let goal = RuntimeGoal::Exact { python: install.borrowed.clone() };

@@ -17,6 +17,7 @@ pub enum LoopMessage {
     },
     ConnectionWaiting,
     ClientLeft,
+    MendingEnded,
     /// The run lock may have been deleted or moved.
     HomeChanged,
     Signal,

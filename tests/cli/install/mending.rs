@@ -51,6 +51,33 @@ fn files_that_were_zeroed_are_mended_before_the_server_starts() {
 }
 
 #[test]
+fn a_supervisor_that_waits_for_mending_answers_and_stops() {
+    let (_engine, settings) = engine_and_settings();
+    let sandbox = cut_off(&settings);
+    damage(&sandbox.runtime(), ENGINE, false, |bytes| bytes.fill(0));
+    std::thread::scope(|scope| {
+        let store = File::open(sandbox.home.join("store.lock")).unwrap();
+        store.lock().unwrap();
+        scope.spawn(|| sandbox.run(&["start"]).fails("start_failed"));
+        wait_until("the supervisor answers", || sandbox.status()["pid"].is_number());
+        sandbox.run(&["stop"]).ok();
+        let log = sandbox.run(&["logs"]).stdout;
+        assert!(log.contains("stopped") && !log.contains("did not answer"), "{log}");
+    });
+    assert_finds(&sandbox, "tea");
+}
+
+#[test]
+fn mending_that_comes_after_a_clean_leaves_nothing() {
+    let sandbox = Sandbox::prepared(&mock_settings(&[]));
+    let runtime = sandbox.runtime();
+    sandbox.run(&["--clean", "--purge", "--yes"]).ok();
+    let late = sandbox.run(&["--mend", runtime.file_name().unwrap().to_str().unwrap()]);
+    assert!(late.stdout.contains("could not mend itself"), "{late:#?}");
+    assert!(entries(&sandbox.home).is_empty());
+}
+
+#[test]
 #[ignore = "builds three runtimes"]
 fn after_a_power_cut_a_failed_start_a_missing_engine_or_a_crash_has_the_files_mended() {
     let (_engine, settings) = engine_and_settings();

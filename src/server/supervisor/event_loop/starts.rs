@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::{CHECK_INTERVAL, Exit, ServerState, Supervisor};
 use crate::error::{Code, Error, LogError, Remedy, Result};
-use crate::home::cache;
 use crate::home::lock::RuntimeLease;
-use crate::runtime::receipt::Receipt;
+use crate::home::{Context, cache};
+use crate::runtime::receipt::{Install, Receipt};
 use crate::runtime::updates::UpdateRecord;
 use crate::server::launcher::LauncherEvent;
 use crate::server::supervisor::control::Launch;
@@ -73,20 +73,42 @@ impl Supervisor<'_> {
 
     /// As `load`, on files that are first mended if they show a sign of damage.
     fn load_whole(&mut self, launch: &Launch, new_port: Option<&Port>) -> Result<(PythonProcess, Vec<u8>), Exit> {
-        let (context, log) = (self.context, self.log);
-        let note = |line: &str| drop(log.write(line));
-        mending::before_start(context, &launch.install, &note);
+        self.await_mending(&launch.install, mending::before_start)?;
         let loaded = self.load(launch, new_port);
         let failure = match &loaded {
             Ok(_) => None,
-            Err(Exit::Crashed(error) | Exit::Failed(error)) => Some(error),
+            Err(Exit::Crashed(error) | Exit::Failed(error)) => Some(error.clone()),
             Err(Exit::Stopped) => return loaded,
         };
-        if !mending::after_start(context, &launch.install, failure, &note)? {
+        let was_mended = self.await_mending(&launch.install, move |context, install, log| {
+            mending::after_start(context, install, failure.as_ref(), log)
+        })??;
+        if !was_mended {
             return loaded;
         }
         drop(loaded);
         self.load(launch, new_port)
+    }
+
+    /// Mending can take a whole build, so it runs on another thread, and a stop is still heard.
+    fn await_mending<T: Send + 'static>(
+        &mut self,
+        install: &Install,
+        work: impl FnOnce(&Context, &Install, mending::Log) -> T + Send + 'static,
+    ) -> Result<T, Exit> {
+        let (context, install) = (self.context.clone(), install.clone());
+        let (log, inbox) = (self.log.clone(), self.sender.clone());
+        let worker = std::thread::spawn(move || {
+            let outcome = work(&context, &install, &|line| drop(log.write(line)));
+            let _ = inbox.send(LoopMessage::MendingEnded);
+            outcome
+        });
+        loop {
+            match self.next(None)? {
+                Some(LoopMessage::MendingEnded) => return Ok(worker.join().expect("its work is done")),
+                other => self.postponed.extend(other),
+            }
+        }
     }
 
     /// A ready Python, and the settings that it has. It reads the file at some moment of its start, so
