@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::Path;
+use std::time::Duration;
 
 use super::{entries, file_starting, rewrite};
 use crate::support::*;
@@ -48,6 +49,27 @@ fn files_that_were_zeroed_are_mended_before_the_server_starts() {
     assert_searches(&sandbox.run(&["start"]).url());
     assert!(sandbox.run(&["logs"]).stdout.contains("it was mended from the kept downloads"));
     assert_finds(&sandbox, "tea");
+}
+
+#[test]
+fn searches_that_come_while_mended_files_are_loaded_wait_for_them() {
+    let (_engine, settings) = engine_and_settings();
+    let sandbox = &cut_off(&settings);
+    let runtime = sandbox.runtime();
+    damage(&runtime, BACKEND, true, Vec::clear);
+    let url = sandbox.run(&["start"]).url();
+    assert!(get(&format!("{url}/search?q=tea&format=json"), &[]).1.contains("unexpected crash"));
+    sandbox.run(&["--mend", runtime.file_name().unwrap().to_str().unwrap()]).ok();
+    std::thread::scope(|scope| {
+        for round in 0..4 {
+            scope.spawn(move || {
+                let reply = sandbox.run(&["search", &format!("tea {round}")]).ok();
+                assert_eq!(reply["sources"][0]["title"], format!("Result 1 for tea {round}"));
+            });
+            // The first search has the files loaded, and the others come meanwhile.
+            std::thread::sleep(Duration::from_millis(50));
+        }
+    });
 }
 
 #[test]

@@ -76,10 +76,12 @@ impl Supervisor<'_> {
         }
         if self.is_stale() {
             self.log.write("the runtime was mended, so it is loaded again");
-            // If that fails, the present server goes on, and it is not tried at every search.
-            self.runtime_time = self.time_of_runtime(&self.launch);
-            if let Err(Exit::Stopped) = self.replace(self.launch.clone()) {
-                return Err(Exit::Stopped);
+            // It stays stale meanwhile, so that searches wait for the new server.
+            match self.replace(self.launch.clone()) {
+                Ok(()) => {}
+                Err(Exit::Stopped) => return Err(Exit::Stopped),
+                // The present server goes on, and the load is not tried at every search.
+                Err(_) => self.runtime_time = self.time_of_runtime(&self.launch),
             }
         }
         Ok(())

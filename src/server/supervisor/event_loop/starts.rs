@@ -111,22 +111,23 @@ impl Supervisor<'_> {
         }
     }
 
-    /// A ready Python, and the settings that it has. It reads the file at some moment of its start, so
-    /// a start during which the file was written is made again.
+    /// A ready Python, and the settings that it has. It reads them and the runtime at some moment of its start, so
+    /// a start during which either was written is made again.
     fn load(&mut self, launch: &Launch, new_port: Option<&Port>) -> Result<(PythonProcess, Vec<u8>), Exit> {
         let mut loads = 0;
         loop {
             loads += 1;
-            let written = disk::modified(&launch.settings);
+            let times = |this: &Self| (disk::modified(&launch.settings), this.time_of_runtime(launch));
+            let written = times(self);
             let settings = disk::read(&launch.settings)?;
             let port = new_port.unwrap_or(&self.port);
             let process = PythonProcess::spawn(self.context, launch, port, self.log, &self.sender)?;
             let process = self.await_ready(process)?;
-            let is_unchanged = disk::read(&launch.settings)? == settings && disk::modified(&launch.settings) == written;
+            let is_unchanged = disk::read(&launch.settings)? == settings && times(self) == written;
             if is_unchanged || loads == MAX_LOADS {
                 return Ok((process, settings.unwrap_or_default()));
             }
-            self.log.write("the settings changed while they were loaded, so they are loaded again");
+            self.log.write("the settings or the runtime changed while they were loaded, so they are loaded again");
             process.retire(self.log);
         }
     }
