@@ -111,8 +111,10 @@ fn a_caller_that_goes_away_cancels_its_search() {
     let remote = Remote::start(&sandbox);
     let _burst: Vec<_> = (0..4).map(|n| remote.connect().send(&search(&remote, &format!("slow {n}")))).collect();
     wait_until("they have arrived", || queries(&instance).len() == 4);
-    // This one waits for its turn. The server reads it whole before it sees the connection close.
-    drop(remote.connect().send(&search(&remote, "abandoned")));
+    let caller = remote.connect().send(&search(&remote, "abandoned"));
+    // Each search that has begun holds a lock file there. One whose caller leaves sooner may never begin.
+    wait_until("it waits for its turn", || sandbox.profile("cache/replies").read_dir().unwrap().count() == 5);
+    drop(caller);
     let log = || std::fs::read_to_string(sandbox.profile("logs/requests.log")).unwrap();
     wait_until("it is cancelled", || log().contains("cancelled"));
     assert_eq!(queries(&instance).len(), 4);
