@@ -30,7 +30,10 @@ fn the_newest_revision_is_built_and_started_once_and_its_wheels_do_not_wait_for_
         wait_until("wheels are kept", || entries(&downloads).len() > 10);
         Reply::new(200, python.clone())
     });
-    manifest["python"]["mirrors"] = json!([upstream.url]);
+    // A mirror that the user names is waited for. One of the manifest's would soon give way to the machine's Python.
+    manifest["python"]["mirrors"] = json!([]);
+    sandbox.set_env("UV_PYTHON_INSTALL_MIRROR", &upstream.url);
+    sandbox.set_env("SEARXNG_BOOTSTRAP_STALL_SECONDS", "120");
     sandbox::write(&sandbox.path("pins.json"), &manifest.to_string());
     sandbox.run(&["config", "set", "manifest", text(&sandbox.path("pins.json"))]).ok();
     sandbox.run(&["config", "unset", "source"]).ok();
