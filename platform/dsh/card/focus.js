@@ -62,7 +62,7 @@ export function Confirm({ title, text, action, acknowledge, onConfirm, onClose }
   const ref = React.useRef(/** @type {HTMLDialogElement | null} */ (null));
   const [isAcknowledged, setAcknowledged] = React.useState(!acknowledge);
   React.useEffect(() => ref.current?.showModal(), []);
-  // The dialog's own event comes later, and is lost if the action has replaced this part by then.
+  // The dialog's `close` event comes later: after the next key, or never if the action has replaced this part.
   const close = () => {
     ref.current?.close();
     onClose();
@@ -75,7 +75,7 @@ export function Confirm({ title, text, action, acknowledge, onConfirm, onClose }
   const onKeyDown = (/** @type {Event} */ event) => event.stopPropagation();
   return h(
     'dialog',
-    { ref, className: 'sxb-confirm', 'aria-label': title, onClose, onKeyDown },
+    { ref, className: 'sxb-confirm', 'aria-label': title, onCancel: close, onClose, onKeyDown },
     h(
       'div',
       { className: 'sxb-stack' },

@@ -40,6 +40,7 @@ fn a_fresh_card_works_by_keyboard_alone_and_fits_a_phone() {
 fn cleaning_is_confirmed_once(page: &mut Browser, machine: &Machine) {
     page.enter("Clean runtime");
     page.run(&["focused", "dialog button"]);
+    page.run(&["loseCloseEvent"]);
     page.run(&["key", "Escape"]);
     page.gone("Clean the runtime?");
     page.run(&["focused", "button.sxb-danger"]);
