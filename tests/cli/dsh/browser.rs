@@ -62,10 +62,11 @@ impl Browser {
         self.run(&["tick", label]);
     }
 
-    /// Reaches the control with Tab, and presses Enter on it.
+    /// Reaches the control with Tab, and presses Enter once no running job disables it.
     #[track_caller]
     pub fn enter(&mut self, label: &str) {
         self.run(&["tabTo", label]);
+        self.run(&["focused", ":not([aria-disabled])"]);
         self.run(&["key", "Enter"]);
     }
 
