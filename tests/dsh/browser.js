@@ -54,7 +54,9 @@ const commands = {
     page.on('request', (request) => /^(http:\/\/127\.0\.0\.1|data:|blob:)/.test(request.url()) || faults.push(request.url()));
     // On a machine with no network, DSH 0.2 would not even try its own loopback server.
     await page.addInitScript(() => Object.defineProperty(Navigator.prototype, 'onLine', { get: () => true }));
-    await page.goto(url);
+    // DSH 0.2 closes Settings when its list of sessions arrives.
+    const [sessions] = await Promise.all([page.waitForResponse(/\/api\/session[./]list$/), page.goto(url)]);
+    await sessions.finished();
     // DSH greets a new user once. The greeting can come late, and would close an open menu.
     if (isFirst) {
       const greeting = page.getByRole('button', { name: /^(Continue|继续)$/ });
